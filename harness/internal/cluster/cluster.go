@@ -1,0 +1,122 @@
+// Package cluster is what a run asks of a backend. The backends are in the
+// packages below it.
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+)
+
+// Options are a backend's settings for one invocation.
+type Options struct {
+	Offline bool
+	// ControlPlane is a folder with another version's programs, for sim.
+	ControlPlane string
+	// NodeImage replaces kind's default node image.
+	NodeImage string
+	// Context names the kubeconfig context of an existing cluster.
+	Context string
+	// Log takes progress that a waiting user should see, at level Info.
+	Log *slog.Logger
+}
+
+// Backend hands out clusters. It is safe for concurrent use.
+type Backend interface {
+	// Acquire returns a cluster that holds nothing of an earlier run that could
+	// affect this one, with its nodes Ready. ctx bounds only the call.
+	Acquire(ctx context.Context, spec Spec) (Cluster, error)
+	// Parallel is how many runs at once the backend and this machine bear.
+	Parallel() int
+	// Close removes every cluster but those that were kept.
+	Close(ctx context.Context) error
+}
+
+// Spec is what one run needs.
+type Spec struct {
+	// Nodes are added to one plain worker.
+	Nodes  []scenario.NodePool
+	Images Images
+	// LogDir takes the logs of the cluster's own programs.
+	LogDir string
+}
+
+// Cluster is one run's cluster. Further abilities are optional interfaces.
+type Cluster interface {
+	// Config is an administrator's, with a bearer token and an embedded CA. Any
+	// process of this machine can use it.
+	Config() *rest.Config
+	// Listen returns a listener in this process that from can dial at its Addr.
+	Listen(ctx context.Context, from Origin) (net.Listener, error)
+	// Start runs a local operator where its packets for pods and Services stay
+	// on this machine. The process dies with the harness.
+	Start(ctx context.Context, cmd Command) (Process, error)
+	// Broken yields the cause if the cluster fails by itself, not by a fault.
+	Broken() <-chan error
+	// Release gives the cluster back, with any fault undone.
+	Release(ctx context.Context) error
+	// Keep is Release for a cluster that must outlive the harness, untouched. It
+	// returns the path of an administrator's kubeconfig.
+	Keep(ctx context.Context) (kubeconfig string, err error)
+}
+
+// Origin is who dials a listener.
+type Origin int
+
+// The origins.
+const (
+	FromPods    Origin = iota
+	FromProcess        // one that Start started
+)
+
+// Command is a local program. Env is its whole environment.
+type Command struct {
+	Argv   []string
+	Dir    string
+	Env    []string
+	Output io.Writer
+}
+
+// Process is a started Command.
+type Process interface {
+	// Signal reaches the process and its children.
+	Signal(os.Signal) error
+	// Wait returns the exit code, or 128 plus the signal, once all output is written.
+	Wait() (code int, err error)
+}
+
+// Authority is a cluster whose CA can sign, so that its pods trust the proxy.
+type Authority interface {
+	CA() tls.Certificate
+}
+
+// Rediscoverer can cut short the garbage collector's wait for new CRDs.
+type Rediscoverer interface {
+	// Rediscover is called when new CRDs are established. It may return before
+	// the controllers are back.
+	Rediscover(ctx context.Context) error
+}
+
+// Disks is a cluster whose nodes can hold the volumes that the harness provisions.
+type Disks interface {
+	// CreateDisk returns the source of a new, empty volume that any user can
+	// write to. An empty node means that every node must see the same data.
+	CreateDisk(ctx context.Context, name, node string) (corev1.PersistentVolumeSource, error)
+	DeleteDisk(ctx context.Context, name string) error
+}
+
+// UnsupportedError says what a backend cannot do here. It makes a run skipped.
+type UnsupportedError struct {
+	// Reason gives the cause and, where there is one, the cure.
+	Reason string
+}
+
+func (e *UnsupportedError) Error() string { return e.Reason }

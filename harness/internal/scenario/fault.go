@@ -1,0 +1,81 @@
+package scenario
+
+import "time"
+
+// Fault is something that goes wrong on purpose. Exactly one kind is set.
+type Fault struct {
+	// Name is filled in, uniquely, where the file gives none.
+	Name     string        `yaml:"name,omitempty"`
+	Operator string        `yaml:"operator,omitempty"`
+	When     *Trigger      `yaml:"when,omitempty"`
+	For      time.Duration `yaml:"for,omitempty"`
+
+	Chaos        *Apply             `yaml:"chaos,omitempty"`
+	Crash        string             `yaml:"crash,omitempty"`
+	Pause        string             `yaml:"pause,omitempty"`
+	API          *APIFault          `yaml:"api,omitempty"`
+	Watch        *WatchFault        `yaml:"watch,omitempty"`
+	Stale        *StaleFault        `yaml:"stale,omitempty"`
+	Node         *NodeFault         `yaml:"node,omitempty"`
+	ControlPlane string             `yaml:"controlPlane,omitempty"`
+	Storage      *StorageFault      `yaml:"storage,omitempty"`
+	LoadBalancer *LoadBalancerFault `yaml:"loadBalancer,omitempty"`
+}
+
+// Requests picks requests of an operator. Empty fields match anything.
+type Requests struct {
+	Verb string `yaml:"verb,omitempty"`
+	// Resource is a plural, with an optional group or subresource: pods/status.
+	Resource string `yaml:"resource,omitempty"`
+	// Name is a glob.
+	Name string `yaml:"name,omitempty"`
+}
+
+// Trigger fires a fault between a request's effect and its reply.
+type Trigger struct {
+	Requests `yaml:",inline"`
+	// Nth counts from 1, from the fault's step on; 0 means the first.
+	Nth int `yaml:"nth,omitempty"`
+}
+
+// APIFault makes requests fail, be slow, or lose their reply.
+type APIFault struct {
+	Requests  `yaml:",inline"`
+	Status    int           `yaml:"status,omitempty"`
+	Delay     time.Duration `yaml:"delay,omitempty"`
+	LoseReply bool          `yaml:"loseReply,omitempty"`
+	// Times bounds how many requests are hit; 0 means all until the fault ends.
+	Times int `yaml:"times,omitempty"`
+	// After lets that many matching requests through first.
+	After int `yaml:"after,omitempty"`
+	// Percent is the seeded chance that a matching request is hit; 0 means 100.
+	Percent int `yaml:"percent,omitempty"`
+}
+
+// WatchFault disturbs watches. Action is lag, drop or compact.
+type WatchFault struct {
+	Resource string        `yaml:"resource,omitempty"`
+	Action   string        `yaml:"action"`
+	Delay    time.Duration `yaml:"delay,omitempty"`
+}
+
+// StaleFault restarts an operator on the view as of a step.
+type StaleFault struct {
+	Since string `yaml:"since"`
+}
+
+// NodeFault hits the node of a pod. Action is pause, drain or lose.
+type NodeFault struct {
+	Action  string    `yaml:"action"`
+	Hosting Selection `yaml:"hosting"`
+}
+
+// StorageFault stalls provisioning and resizing. An empty Class means every class.
+type StorageFault struct {
+	Class string `yaml:"class,omitempty"`
+}
+
+// LoadBalancerFault withholds addresses. Service is a glob; empty means any.
+type LoadBalancerFault struct {
+	Service string `yaml:"service,omitempty"`
+}

@@ -1,0 +1,161 @@
+// Package scenario is the scenario language: its types, and the loader that
+// turns YAML files into them.
+package scenario
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+)
+
+// Defaults of the keys timeout and quiet.
+const (
+	DefaultTimeout = 90 * time.Second
+	DefaultQuiet   = time.Second
+)
+
+// Scenario is one run's view of a file: variables are put in, includes are
+// spliced, steps whose if is false are gone, defaults are filled in, and every
+// path is absolute.
+type Scenario struct {
+	Seatrial    string                 `yaml:"seatrial"`
+	Name        string                 `yaml:"name"`
+	Description string                 `yaml:"description,omitempty"`
+	Labels      map[string]string      `yaml:"labels,omitempty"`
+	Vars        Vars                   `yaml:"vars,omitempty"`
+	Matrix      map[string][]Value     `yaml:"matrix,omitempty"`
+	Skip        []Skip                 `yaml:"skip,omitempty"`
+	Timeout     time.Duration          `yaml:"timeout,omitempty"`
+	Quiet       time.Duration          `yaml:"quiet,omitempty"`
+	Cluster     Cluster                `yaml:"cluster,omitempty"`
+	Images      map[string]Image       `yaml:"images,omitempty"`
+	Checks      map[string]CheckConfig `yaml:"checks,omitempty"`
+	Steps       []Step                 `yaml:"steps"`
+	Catches     []Catch                `yaml:"catches,omitempty"`
+
+	Pos Pos `yaml:"-"`
+}
+
+// Value is a variable's value: a string, bool, int64, float64, or a list or
+// map of those.
+type Value = any
+
+// Vars are variables by name.
+type Vars map[string]Value
+
+// Object is a JSON object whose shape only the cluster or a chart knows.
+type Object = map[string]any
+
+// Pos is a place in a file. Line and Column count from 1.
+type Pos struct {
+	File         string
+	Line, Column int
+}
+
+func (p Pos) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+
+// Skip leaves a run out. After binding, only entries whose If held remain.
+type Skip struct {
+	If     string `yaml:"if"`
+	Reason string `yaml:"reason"`
+}
+
+// Cluster is what a scenario needs beyond one plain worker and the default class.
+type Cluster struct {
+	Nodes          []NodePool     `yaml:"nodes,omitempty"`
+	StorageClasses []StorageClass `yaml:"storageClasses,omitempty"`
+}
+
+// NodePool is a number of like workers.
+type NodePool struct {
+	Count  int               `yaml:"count,omitempty"`
+	Labels map[string]string `yaml:"labels,omitempty"`
+	Taints []Taint           `yaml:"taints,omitempty"`
+}
+
+// Taint is a taint on every node of a pool.
+type Taint struct {
+	Key    string             `yaml:"key"`
+	Value  string             `yaml:"value,omitempty"`
+	Effect corev1.TaintEffect `yaml:"effect"`
+}
+
+// StorageClass is a class that the harness provisions.
+type StorageClass struct {
+	Name       string                               `yaml:"name"`
+	Binding    storagev1.VolumeBindingMode          `yaml:"binding,omitempty"`
+	Expandable bool                                 `yaml:"expandable,omitempty"`
+	Reclaim    corev1.PersistentVolumeReclaimPolicy `yaml:"reclaim,omitempty"`
+}
+
+// Image says where an image comes from. Exactly one of Go, Binary, Stub and
+// Registry is set.
+type Image struct {
+	Go     string `yaml:"go,omitempty"`
+	Binary string `yaml:"binary,omitempty"`
+	Stub   *Stub  `yaml:"stub,omitempty"`
+	// Registry pulls the image as it is, although a wider pattern matches it.
+	Registry bool `yaml:"registry,omitempty"`
+	// Env is the image's own environment, which the pod's overrides.
+	Env map[string]string `yaml:"env,omitempty"`
+}
+
+// Stub is a stand-in that passes every probe and gives the listed answers.
+type Stub struct {
+	HTTP []StubAnswer `yaml:"http,omitempty"`
+	Exec []StubExec   `yaml:"exec,omitempty"`
+}
+
+// StubAnswer answers HTTP requests. The first that matches wins.
+type StubAnswer struct {
+	Port   int    `yaml:"port,omitempty"`
+	Method string `yaml:"method,omitempty"`
+	// Path is a net/http pattern, such as /members/{name}.
+	Path   string `yaml:"path"`
+	Status int    `yaml:"status,omitempty"`
+	Body   string `yaml:"body,omitempty"`
+	// CEL gives the JSON body from pods, self and request; null means 404.
+	CEL string `yaml:"cel,omitempty"`
+}
+
+// StubExec answers commands. Any other command succeeds without output.
+type StubExec struct {
+	// Command is a regular expression over the arguments joined by spaces.
+	Command string `yaml:"command"`
+	Output  string `yaml:"output,omitempty"`
+	Exit    int    `yaml:"exit,omitempty"`
+}
+
+// CheckConfig is written as a bare level, or as a map that narrows the check.
+type CheckConfig struct {
+	// Level is fail, warn or ignore; empty keeps the check's default.
+	Level  string      `yaml:"level,omitempty" json:"level,omitempty"`
+	Except []Exception `yaml:"except,omitempty" json:"except,omitempty"`
+}
+
+// Exception hides objects, or one field of them, from a check.
+type Exception struct {
+	// Object is Kind/name or Kind; both parts may be globs. Empty means any.
+	Object string `yaml:"object,omitempty" json:"object,omitempty"`
+	// Field is a dotted path, such as status.lastSeen.
+	Field string `yaml:"field,omitempty" json:"field,omitempty"`
+}
+
+// Catch is proof that a scenario can fail, or with Passes a control.
+type Catch struct {
+	Vars    Vars `yaml:"vars,omitempty"`
+	Finding `yaml:",inline"`
+	Passes  bool `yaml:"passes,omitempty"`
+
+	Pos Pos `yaml:"-"`
+}
+
+// Finding describes a finding that must appear. Empty fields match anything.
+type Finding struct {
+	Check  string `yaml:"check,omitempty" json:"check,omitempty"`
+	Step   string `yaml:"step,omitempty" json:"step,omitempty"`
+	Object string `yaml:"object,omitempty" json:"object,omitempty"`
+	Reason string `yaml:"reason,omitempty" json:"reason,omitempty"`
+}

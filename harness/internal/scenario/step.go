@@ -1,0 +1,140 @@
+package scenario
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Step is one thing to do. Exactly one verb is set.
+type Step struct {
+	Name  string `yaml:"name,omitempty"`
+	If    string `yaml:"if,omitempty"`
+	Fails string `yaml:"fails,omitempty"`
+
+	Install   *Install `yaml:"install,omitempty"`
+	Upgrade   *Install `yaml:"upgrade,omitempty"`
+	Uninstall string   `yaml:"uninstall,omitempty"`
+	Apply     *Apply   `yaml:"apply,omitempty"`
+	Patch     *Patch   `yaml:"patch,omitempty"`
+	Delete    *Delete  `yaml:"delete,omitempty"`
+	Expect    *Expect  `yaml:"expect,omitempty"`
+	Always    *Always  `yaml:"always,omitempty"`
+	Settle    *Settle  `yaml:"settle,omitempty"`
+	Fault     *Fault   `yaml:"fault,omitempty"`
+	Heal      string   `yaml:"heal,omitempty"`
+	Exec      *Exec    `yaml:"exec,omitempty"`
+	Include   string   `yaml:"include,omitempty"`
+
+	Pos Pos `yaml:"-"`
+}
+
+// Verb is the key of the step's verb, such as "expect".
+func (s Step) Verb() string {
+	for verb, set := range map[string]bool{
+		"install": s.Install != nil, "upgrade": s.Upgrade != nil, "uninstall": s.Uninstall != "",
+		"apply": s.Apply != nil, "patch": s.Patch != nil, "delete": s.Delete != nil,
+		"expect": s.Expect != nil, "always": s.Always != nil, "settle": s.Settle != nil,
+		"fault": s.Fault != nil, "heal": s.Heal != "", "exec": s.Exec != nil, "include": s.Include != "",
+	} {
+		if set {
+			return verb
+		}
+	}
+	return ""
+}
+
+// Selection picks one object by Kind/name, or the objects of a kind.
+type Selection struct {
+	Object    string            `yaml:"object,omitempty"`
+	Objects   string            `yaml:"objects,omitempty"`
+	Labels    map[string]string `yaml:"labels,omitempty"`
+	Namespace string            `yaml:"namespace,omitempty"`
+}
+
+// Install installs or upgrades an operator.
+type Install struct {
+	Name           string            `yaml:"name"`
+	Namespace      string            `yaml:"namespace,omitempty"`
+	Env            map[string]string `yaml:"env,omitempty"`
+	Manifests      []string          `yaml:"manifests,omitempty"`
+	Helm           *Helm             `yaml:"helm,omitempty"`
+	OLM            *OLM              `yaml:"olm,omitempty"`
+	Run            []string          `yaml:"run,omitempty"`
+	Dir            string            `yaml:"dir,omitempty"`
+	ServiceAccount string            `yaml:"serviceAccount,omitempty"`
+}
+
+// Helm is a chart and its values.
+type Helm struct {
+	Chart  string `yaml:"chart"`
+	Values Object `yaml:"values,omitempty"`
+}
+
+// OLM is a bundle's folder.
+type OLM struct {
+	Bundle string `yaml:"bundle"`
+}
+
+// Apply is written as a path or as an inline object.
+type Apply struct {
+	Path   string
+	Inline Object
+}
+
+// Patch changes each selected object by one of Merge and JSON.
+type Patch struct {
+	Selection `yaml:",inline"`
+	Merge     Object   `yaml:"merge,omitempty"`
+	JSON      []Object `yaml:"json,omitempty"`
+}
+
+// Delete removes the selected objects. A nil Wait means true.
+type Delete struct {
+	Selection   `yaml:",inline"`
+	Propagation metav1.DeletionPropagation `yaml:"propagation,omitempty"`
+	Wait        *bool                      `yaml:"wait,omitempty"`
+}
+
+// Condition is what must be true of a selection.
+type Condition struct {
+	Selection `yaml:",inline"`
+	Count     *int   `yaml:"count,omitempty"`
+	Match     Object `yaml:"match,omitempty"`
+	CEL       string `yaml:"cel,omitempty"`
+	Absent    bool   `yaml:"absent,omitempty"`
+}
+
+// Expect waits for a condition, or for a line in an operator's log.
+type Expect struct {
+	Condition `yaml:",inline"`
+	Log       string        `yaml:"log,omitempty"`
+	Operator  string        `yaml:"operator,omitempty"`
+	Within    time.Duration `yaml:"within,omitempty"`
+	For       time.Duration `yaml:"for,omitempty"`
+}
+
+// Always is a condition that must hold on every change.
+type Always struct {
+	Condition `yaml:",inline"`
+	Until     string `yaml:"until,omitempty"`
+}
+
+// Settle waits for rest and for the checks to hold.
+type Settle struct {
+	For      time.Duration `yaml:"for,omitempty"`
+	Within   time.Duration `yaml:"within,omitempty"`
+	Findings []Finding     `yaml:"findings,omitempty"`
+}
+
+// Exec is written as a list, which is a local Command, or as a map.
+type Exec struct {
+	// Pod is a name, with or without "Pod/". Empty means a local command.
+	Pod       string   `yaml:"pod,omitempty"`
+	Namespace string   `yaml:"namespace,omitempty"`
+	Container string   `yaml:"container,omitempty"`
+	Command   []string `yaml:"command"`
+	Output    string   `yaml:"output,omitempty"`
+	// Dir is where a local command runs: by default the folder of the step's file.
+	Dir string `yaml:"dir,omitempty"`
+}

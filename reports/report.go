@@ -1,0 +1,126 @@
+// Package reports is the result of playing scenarios, and its writers.
+package reports
+
+// Version is the version of report.json that this release writes.
+const Version = 1
+
+// Report is the content of report.json.
+type Report struct {
+	Version  int    `json:"version"`
+	Seatrial string `json:"seatrial"`
+	// Shard is set when the report holds one part of the runs.
+	Shard *Shard `json:"shard,omitempty"`
+	// Interrupted means that a signal ended the command before its last run.
+	Interrupted bool  `json:"interrupted,omitempty"`
+	Runs        []Run `json:"runs"`
+	// Exploration is set by explore.
+	Exploration *Exploration `json:"exploration,omitempty"`
+}
+
+// Shard is part Index of Count, from 0.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// Verdict is how a run ended.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass         Verdict = "pass"
+	Fail         Verdict = "fail"         // the operator broke a promise
+	Inconclusive Verdict = "inconclusive" // a fault never fired
+	Error        Verdict = "error"        // the harness or the cluster broke
+	Skipped      Verdict = "skipped"
+)
+
+// Run is one play of a scenario.
+type Run struct {
+	// ID is the scenario's name and its matrix values. Repeats share it.
+	ID       string `json:"id"`
+	Scenario string `json:"scenario"`
+	// File is the scenario's path as the user gave it.
+	File   string            `json:"file,omitempty"`
+	Labels map[string]string `json:"labels,omitempty"`
+	// Vars holds the matrix values and the variables that were overridden.
+	Vars       map[string]any `json:"vars"`
+	Seed       int64          `json:"seed"`
+	Repeat     int            `json:"repeat"`
+	Backend    string         `json:"backend"`
+	Kubernetes string         `json:"kubernetes"`
+	Verdict    Verdict        `json:"verdict"`
+	// Message says why, for any verdict but pass.
+	Message  string    `json:"message"`
+	Seconds  float64   `json:"seconds"`
+	Faults   []Fault   `json:"faults"`
+	Findings []Finding `json:"findings"`
+	// Emulated lists what stood in for the real thing.
+	Emulated []string `json:"emulated,omitempty"`
+	Cost     *Cost    `json:"cost,omitempty"`
+	// Dir is the run's folder, relative to the report's, with forward slashes.
+	Dir    string `json:"dir,omitempty"`
+	Replay string `json:"replay"`
+}
+
+// Fault is what became of one fault.
+type Fault struct {
+	Name   string `json:"name"`
+	Fired  bool   `json:"fired"`
+	Healed bool   `json:"healed"`
+	// Proof is what was seen when it fired and when it healed.
+	Proof []string `json:"proof,omitempty"`
+}
+
+// Severity is whether a finding fails its run.
+type Severity string
+
+// The severities.
+const (
+	SeverityFail Severity = "fail"
+	SeverityWarn Severity = "warn"
+)
+
+// Finding is one broken promise.
+type Finding struct {
+	// Check is a check's name, or the verb of the step that failed.
+	Check    string   `json:"check"`
+	Reason   string   `json:"reason"`
+	Severity Severity `json:"severity"`
+	Step     string   `json:"step"`
+	// Object is Kind/name.
+	Object      string   `json:"object"`
+	Message     string   `json:"message"`
+	Explanation []string `json:"explanation"`
+	// Related are the other objects of the explanation's chain, as Kind/name.
+	Related []string `json:"related,omitempty"`
+	// Cause is equal for the findings of one run that have one cause.
+	Cause string `json:"cause,omitempty"`
+	// At is when it was found, and Stalled when progress stopped, in seconds
+	// since the run began.
+	At      float64 `json:"at,omitempty"`
+	Stalled float64 `json:"stalled,omitempty"`
+	// File and Line are the place of the step.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// Cost is what the operators needed to get through a run.
+type Cost struct {
+	// ConvergeSeconds is the time from the end of the first install to the last
+	// change before teardown.
+	ConvergeSeconds float64 `json:"convergeSeconds"`
+	Writes          int     `json:"writes"`
+	Restarts        int     `json:"restarts"`
+}
+
+// Exploration counts the plans of explore.
+type Exploration struct {
+	Planned int `json:"planned"`
+	Dropped int `json:"dropped"`
+	Played  int `json:"played"`
+	Unfired int `json:"unfired"`
+	Left    int `json:"left"`
+	// Found are the scenarios written, relative to the report's folder.
+	Found []string `json:"found,omitempty"`
+}
