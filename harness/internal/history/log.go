@@ -1,0 +1,149 @@
+package history
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+)
+
+// FileName is the history's name in a run's folder.
+const FileName = "history.jsonl"
+
+// holdBack is how long a record waits before it is written. An operator can
+// log a Secret's value before the watch has delivered that Secret.
+const holdBack = 2 * time.Second
+
+// Log is a history that is being recorded. It is safe for concurrent use.
+type Log struct {
+	began   time.Time
+	file    *os.File
+	out     *bufio.Writer
+	secrets *secrets
+	closing chan struct{}
+	closed  chan struct{}
+	failed  chan error
+	err     error // owned by the writer until closed is
+
+	mu          sync.Mutex
+	held        []Record
+	subscribers []func(Record)
+	lines       lineBudget
+	ended       bool
+}
+
+// Create begins a history at path. Each subscriber sees every record, in
+// order, one at a time; it must not block or record.
+func Create(path string, header Header, subscribers ...func(Record)) (*Log, error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{
+		began: time.Now(), file: file, out: bufio.NewWriterSize(file, 1<<16), secrets: newSecrets(),
+		closing: make(chan struct{}), closed: make(chan struct{}), failed: make(chan error, 1),
+		subscribers: subscribers, lines: newLineBudget(),
+	}
+	header.Version, header.Began = Version, l.began
+	l.Record(Record{Header: &header})
+	go l.write()
+	return l, nil
+}
+
+// Now is the time since the run began.
+func (l *Log) Now() time.Duration { return time.Since(l.began) }
+
+// Failed yields the cause if the history cannot be written.
+func (l *Log) Failed() <-chan error { return l.failed }
+
+// Hide keeps a credential that is in no Secret out of the history.
+func (l *Log) Hide(value string) { l.secrets.learn(value) }
+
+// Redact returns text without the Secret values and tokens that the run has seen.
+func (l *Log) Redact(text string) string { return l.secrets.redact(text) }
+
+// Record adds r to the history. After Close it does nothing.
+func (l *Log) Record(r Record) {
+	if r.Change != nil {
+		r.Change = l.secrets.digest(r.Change)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.ended {
+		return
+	}
+	r.At = l.Now()
+	if r.Line != nil {
+		for _, line := range l.lines.admit(r.At, r.Line) {
+			l.add(Record{At: r.At, Line: line})
+		}
+		return
+	}
+	l.add(r)
+}
+
+func (l *Log) add(r Record) {
+	l.held = append(l.held, r)
+	for _, subscriber := range l.subscribers {
+		subscriber(r)
+	}
+}
+
+// Close writes what is held back, and returns the first error of any write.
+func (l *Log) Close() error {
+	l.mu.Lock()
+	l.ended = true
+	l.mu.Unlock()
+	close(l.closing)
+	<-l.closed
+	return errors.Join(l.err, l.file.Close())
+}
+
+func (l *Log) write() {
+	defer close(l.closed)
+	tick := time.NewTicker(holdBack / 4)
+	defer tick.Stop()
+	for {
+		select {
+		case <-tick.C:
+			l.flush(l.Now() - holdBack)
+		case <-l.closing:
+			l.flush(l.Now())
+			return
+		}
+	}
+}
+
+// flush writes the records up to a time. After an error it only discards them.
+func (l *Log) flush(upTo time.Duration) {
+	l.mu.Lock()
+	n := 0
+	for n < len(l.held) && l.held[n].At <= upTo {
+		n++
+	}
+	due := l.held[:n]
+	l.held = append([]Record(nil), l.held[n:]...)
+	l.mu.Unlock()
+
+	if l.err != nil {
+		return
+	}
+	if err := l.encode(due); err != nil {
+		l.err = fmt.Errorf("writing the history: %w", err)
+		l.failed <- l.err
+	}
+}
+
+func (l *Log) encode(records []Record) error {
+	encoder := json.NewEncoder(l.out)
+	encoder.SetEscapeHTML(false)
+	for _, r := range records {
+		if err := encoder.Encode(l.secrets.scrub(r)); err != nil {
+			return err
+		}
+	}
+	return l.out.Flush()
+}
