@@ -1,0 +1,142 @@
+package proxy
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"sync"
+	"sync/atomic"
+)
+
+// maxInFlight bounds the requests of one operator that the proxy holds in
+// memory. Further ones wait, as they would in the API server's queues.
+const maxInFlight = 256
+
+// door is the way in for one operator: its connections, on all its listeners.
+type door struct {
+	operator string
+	slots    chan struct{}
+
+	mu     sync.Mutex
+	opened *sync.Cond
+	fences int
+	closed bool
+	conns  map[*conn]struct{}
+}
+
+func newDoor(operator string) *door {
+	d := &door{operator: operator, slots: make(chan struct{}, maxInFlight), conns: map[*conn]struct{}{}}
+	d.opened = sync.NewCond(&d.mu)
+	return d
+}
+
+// Fence cuts off an operator that is about to be killed, without its noticing:
+// no request or reply passes on its connections again, and new connections wait
+// before their TLS handshake, where a dead process can no longer use them. lift
+// closes the old connections, tells how many there were, and admits the new.
+func (p *Proxy) Fence(operator string) (lift func() int) {
+	d := p.door(operator)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.fences++
+	var fenced []*conn
+	for c := range d.conns {
+		c.fenced.Store(true)
+		fenced = append(fenced, c)
+	}
+	return sync.OnceValue(func() int {
+		for _, c := range fenced {
+			_ = c.Close() // its peer is dead
+		}
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.fences--
+		d.opened.Broadcast()
+		return len(fenced)
+	})
+}
+
+// admit waits until no fence stands.
+func (d *door) admit(accepted net.Conn) (net.Conn, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for d.fences > 0 && !d.closed {
+		d.opened.Wait()
+	}
+	if d.closed {
+		_ = accepted.Close()
+		return nil, net.ErrClosed
+	}
+	c := &conn{Conn: accepted, door: d}
+	c.life, c.end = context.WithCancel(context.Background())
+	d.conns[c] = struct{}{}
+	return c, nil
+}
+
+// close also ends upgraded connections, which http.Server has forgotten.
+func (d *door) close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.closed = true
+	for c := range d.conns {
+		c.end()
+		_ = c.Conn.Close()
+	}
+	d.opened.Broadcast()
+}
+
+type listener struct {
+	net.Listener
+	door *door
+}
+
+func (l *listener) Accept() (net.Conn, error) {
+	accepted, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return l.door.admit(accepted)
+}
+
+// conn is a connection of an operator, below TLS.
+type conn struct {
+	net.Conn
+	door   *door
+	fenced atomic.Bool
+	life   context.Context
+	end    context.CancelFunc
+}
+
+func (c *conn) Write(data []byte) (int, error) {
+	if err := c.pass(); err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(data)
+}
+
+// pass returns at once, or behind a fence with an error when c is closed.
+func (c *conn) pass() error {
+	if !c.fenced.Load() {
+		return nil
+	}
+	<-c.life.Done()
+	return net.ErrClosed
+}
+
+func (c *conn) Close() error {
+	c.door.mu.Lock()
+	delete(c.door.conns, c)
+	c.door.mu.Unlock()
+	c.end()
+	return c.Conn.Close()
+}
+
+type connKey struct{}
+
+// withConn makes the context of a connection's requests, which ends with it.
+func withConn(_ context.Context, accepted net.Conn) context.Context {
+	c := accepted.(*tls.Conn).NetConn().(*conn)
+	return context.WithValue(c.life, connKey{}, c)
+}
+
+func connOf(ctx context.Context) *conn { return ctx.Value(connKey{}).(*conn) }

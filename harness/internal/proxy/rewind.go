@@ -1,0 +1,89 @@
+package proxy
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+// rewind answers a Cached read as a cache would that has got no further than
+// version. It returns nil if the API server no longer has that version.
+func (u *upstream) rewind(r *http.Request, call Call, version string) *http.Response {
+	if call.Verb == "list" {
+		return u.listAt(r, version)
+	}
+	// A watch from version 0 begins with the state. To make that up takes JSON,
+	// and a bookmark that only the API server can give if it is a streaming list.
+	if call.StreamingList || r.Header.Get("Upgrade") != "" {
+		return nil
+	}
+	r = r.Clone(r.Context())
+	r.Header.Set("Accept", runtime.ContentTypeJSON)
+	state, err := addedEvents(u.listAt(r, version))
+	if err != nil {
+		return nil
+	}
+	reply := u.get(r, func(query url.Values) { query.Set("resourceVersion", version) })
+	if reply != nil {
+		reply.Body = &rewound{ReadCloser: reply.Body, state: state}
+	}
+	return reply
+}
+
+// rewound is the body of a watch, with the events that must come before it.
+type rewound struct {
+	io.ReadCloser
+	state []byte
+}
+
+func (u *upstream) listAt(r *http.Request, version string) *http.Response {
+	return u.get(r, func(query url.Values) {
+		query.Set("resourceVersion", version)
+		query.Set("resourceVersionMatch", string(metav1.ResourceVersionMatchExact))
+		query.Del("watch")
+		query.Del("limit") // a cache answers in one piece
+	})
+}
+
+// get sends r with another query, and returns the reply if it is a good one.
+func (u *upstream) get(r *http.Request, edit func(url.Values)) *http.Response {
+	r = r.Clone(r.Context())
+	query := r.URL.Query()
+	edit(query)
+	r.URL.RawQuery = query.Encode()
+	reply, err := u.RoundTrip(r)
+	if err != nil {
+		return nil
+	}
+	if reply.StatusCode != http.StatusOK {
+		_ = reply.Body.Close()
+		return nil
+	}
+	return reply
+}
+
+func addedEvents(reply *http.Response) ([]byte, error) {
+	if reply == nil {
+		return nil, io.EOF
+	}
+	defer func() { _ = reply.Body.Close() }()
+	var list unstructured.UnstructuredList
+	if err := json.NewDecoder(reply.Body).Decode(&list); err != nil {
+		return nil, err
+	}
+	var events bytes.Buffer
+	for i := range list.Items {
+		event := metav1.WatchEvent{Type: string(watch.Added), Object: runtime.RawExtension{Object: &list.Items[i]}}
+		if err := json.NewEncoder(&events).Encode(event); err != nil {
+			return nil, err
+		}
+	}
+	return events.Bytes(), nil
+}
