@@ -1,0 +1,227 @@
+package world
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+)
+
+// Object is one object, from its creation on. Versions are resourceVersions,
+// which order changes across kinds where the times of records cannot.
+type Object struct {
+	history.Ref
+	UID types.UID
+	// State is the latest copy. It is empty once the object is gone.
+	State  Fields
+	Labels map[string]string
+	Owners []types.UID
+	// Foreign objects are not of this run: they were there before it, or belong
+	// to something that was.
+	Foreign bool
+	// Custom marks an instance of a CRD of this run.
+	Custom bool
+
+	Born        time.Duration
+	BornVersion uint64
+	Changed     time.Duration
+	// SpecChanged is when anything but its metadata and status last changed.
+	SpecChanged time.Duration
+	// Creator is the operator that made it, if one did.
+	Creator Writer
+	// Author is the operator that changed it last, if any ever did.
+	Author Writer
+
+	// Deletion is set once it is terminating or gone.
+	Deletion *Deletion
+	Gone     bool
+
+	// Flaw is why it is not ready, or nil.
+	Flaw *Flaw
+	// Scales are the replica counts that a workload has had.
+	Scales []Scale
+	// Mentions are the UIDs in a custom resource's status.
+	Mentions []Mention
+
+	resource       string
+	version        uint64
+	specGeneration int64
+	edits          []*Edit
+	beats          [3]time.Duration // the times of its last edits, oldest first
+	editCount      int
+}
+
+// Deletion is the request that an object should go.
+type Deletion struct {
+	At      time.Duration
+	Version uint64
+	// Step is the step during which it came.
+	Step history.Step
+	// By is the operator that asked, if one did.
+	By Writer
+	// Orphans means that its dependents were to be left.
+	Orphans bool
+
+	edit *Edit
+}
+
+// Scale is a workload's replica count from a version on.
+type Scale struct {
+	At       time.Duration
+	Version  uint64
+	Replicas int64
+	edit     *Edit
+}
+
+// By is the operator that set the count, if one did.
+func (s Scale) By() Writer { return s.edit.Writer }
+
+// Mention is a UID in a status.
+type Mention struct {
+	Path string
+	UID  types.UID
+}
+
+// Is reports whether o is of one of these built-in kinds.
+func (o *Object) Is(kinds ...string) bool {
+	if strings.Contains(o.Group, ".") && !strings.HasSuffix(o.Group, ".k8s.io") {
+		return false
+	}
+	for _, kind := range kinds {
+		if o.Kind == kind {
+			return true
+		}
+	}
+	return false
+}
+
+// IsWorkload reports whether o keeps pods running.
+func (o *Object) IsWorkload() bool {
+	return o.Is("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "ReplicationController")
+}
+
+// Finished reports whether o is a pod that has run to its end.
+func (o *Object) Finished() bool {
+	phase := o.State.String("status", "phase")
+	return o.Is("Pod") && (phase == "Succeeded" || phase == "Failed")
+}
+
+// DeletedBefore reports whether o's deletion was asked for before that version.
+func (o *Object) DeletedBefore(version uint64) bool {
+	return o.Deletion != nil && o.Deletion.Version < version
+}
+
+// ReplicasAt is the count that a workload asked for just before that version.
+func (o *Object) ReplicasAt(version uint64) int64 {
+	for i := len(o.Scales) - 1; i >= 0; i-- {
+		if o.Scales[i].Version < version {
+			return o.Scales[i].Replicas
+		}
+	}
+	return 0
+}
+
+// Ordinal splits a name such as db-2.
+func Ordinal(name string) (prefix string, ordinal int64, ok bool) {
+	dash := strings.LastIndexByte(name, '-')
+	ordinal, err := strconv.ParseInt(name[dash+1:], 10, 64)
+	return name[:max(dash, 0)], ordinal, dash > 0 && err == nil
+}
+
+// Claims names the claims that a pod mounts.
+func (o *Object) Claims() []history.Ref {
+	var claims []history.Ref
+	for _, volume := range o.State.List("spec", "volumes") {
+		name := volume.String("persistentVolumeClaim", "claimName")
+		if volume["ephemeral"] != nil {
+			name = o.Name + "-" + volume.String("name")
+		}
+		if name != "" {
+			claims = append(claims, history.Ref{Kind: "PersistentVolumeClaim", Namespace: o.Namespace, Name: name})
+		}
+	}
+	return claims
+}
+
+// Fields reads an object, or a part of one, without copying. What is absent or
+// of another type reads as zero.
+type Fields map[string]any
+
+// At is the value at a path.
+func (f Fields) At(path ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(f, path...)
+	return value
+}
+
+// String is the string at a path.
+func (f Fields) String(path ...string) string {
+	text, _ := f.At(path...).(string)
+	return text
+}
+
+// Int is the number at a path.
+func (f Fields) Int(path ...string) int64 {
+	n, _ := Number(f.At(path...))
+	return int64(n)
+}
+
+// Map is the map at a path.
+func (f Fields) Map(path ...string) Fields {
+	fields, _ := f.At(path...).(map[string]any)
+	return fields
+}
+
+// List is the maps in the list at a path.
+func (f Fields) List(path ...string) []Fields {
+	items, _ := f.At(path...).([]any)
+	list := make([]Fields, 0, len(items))
+	for _, item := range items {
+		if fields, ok := item.(map[string]any); ok {
+			list = append(list, fields)
+		}
+	}
+	return list
+}
+
+// Strings is the list of strings at a path.
+func (f Fields) Strings(path ...string) []string {
+	list, _, _ := unstructured.NestedStringSlice(f, path...)
+	return list
+}
+
+// Condition is the status condition of that type, or nil.
+func (f Fields) Condition(conditionType string) Fields {
+	for _, condition := range f.List("status", "conditions") {
+		if condition.String("type") == conditionType {
+			return condition
+		}
+	}
+	return nil
+}
+
+// Holds reports whether the status condition of that type is true.
+func (f Fields) Holds(conditionType string) bool {
+	status := f.Condition(conditionType).At("status")
+	text, _ := status.(string)
+	return status == true || strings.EqualFold(text, "true")
+}
+
+// Number is a JSON number, however it was decoded.
+func Number(value any) (float64, bool) {
+	switch n := value.(type) {
+	case int64:
+		return float64(n), true
+	case float64:
+		return n, true
+	}
+	return 0, false
+}
+
+func parseVersion(resourceVersion string) uint64 {
+	version, _ := strconv.ParseUint(resourceVersion, 10, 64)
+	return version
+}

@@ -1,0 +1,188 @@
+package world
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+)
+
+// Operator is one install of an operator under test.
+type Operator struct {
+	Name, Installer string
+	Unproxied       bool
+	// Phase is the last of its installer's events, and PhaseAt the time of it.
+	Phase   history.OperatorEvent
+	PhaseAt time.Duration
+	// Objects are what its installer wrote last.
+	Objects   []history.Ref
+	Instances []*Instance
+	Log       Log
+	Requests  int
+	// Denied is the latest request that it had no right to make, until the like
+	// of it succeeds.
+	Denied *Call
+	// Faulted is the latest request that a fault failed, until it tries again.
+	Faulted *Call
+	// LockFaulted is when a fault last touched a request for its lock.
+	LockFaulted time.Duration
+
+	reads map[schema.GroupResource]bool
+}
+
+// Ref names the operator in findings. Its pods' names differ from run to run.
+func (op *Operator) Ref() history.Ref { return history.Ref{Kind: "Operator", Name: op.Name} }
+
+// Present reports whether the operator is installed.
+func (op *Operator) Present() bool {
+	return op.Phase != history.Uninstalling && op.Phase != history.Uninstalled
+}
+
+// Running lists the instances that run now.
+func (op *Operator) Running() []*Instance {
+	var running []*Instance
+	for _, instance := range op.Instances {
+		if instance.Running() {
+			running = append(running, instance)
+		}
+	}
+	return running
+}
+
+// Instance is a pod or a local process of an operator. It keeps its name when it
+// is started again.
+type Instance struct {
+	Writer
+	// Started and Exited are the latest such times.
+	Started, Exited time.Duration
+	ExitCode        int
+	// Watches holds when it last opened a watch on each resource.
+	Watches map[schema.GroupResource]time.Duration
+	// Polls are its requests other than watches, locks and Events.
+	Polls map[PollKey]*Poll
+	// Wrote is when it last had a write accepted, locks and Events aside.
+	Wrote time.Duration
+
+	starts, exits int
+	exitedLast    bool
+}
+
+// PollKey is a kind of request.
+type PollKey struct {
+	Verb string
+	schema.GroupResource
+}
+
+// Poll counts the requests of one kind.
+type Poll struct {
+	Count int
+	// Last and Previous are when the latest two began.
+	Last, Previous time.Duration
+}
+
+// Running reports whether the instance runs now.
+func (i *Instance) Running() bool { return !i.exitedLast || i.starts > i.exits }
+
+// HasExited reports whether the instance has ever ended.
+func (i *Instance) HasExited() bool { return i.exits > 0 }
+
+// Operator returns the operator of that name, or nil.
+func (w *World) Operator(name string) *Operator {
+	if i := slices.IndexFunc(w.Operators, func(op *Operator) bool { return op.Name == name }); i >= 0 {
+		return w.Operators[i]
+	}
+	return nil
+}
+
+func (w *World) operator(name string) *Operator {
+	op := w.Operator(name)
+	if op == nil {
+		op = &Operator{Name: name, reads: map[schema.GroupResource]bool{}}
+		w.Operators = append(w.Operators, op)
+	}
+	return op
+}
+
+func (w *World) instance(op *Operator, name string) *Instance {
+	for _, instance := range slices.Backward(op.Instances) {
+		// A request that names no instance is that of the one that runs.
+		if instance.Instance == name || name == "" && instance.Running() {
+			return instance
+		}
+	}
+	if i := slices.IndexFunc(op.Instances, func(i *Instance) bool { return i.Instance == "" }); i >= 0 {
+		op.Instances[i].Instance = name
+		return op.Instances[i]
+	}
+	instance := &Instance{Writer: Writer{op.Name, name}, Started: w.Now, Watches: map[schema.GroupResource]time.Duration{}, Polls: map[PollKey]*Poll{}}
+	op.Instances = append(op.Instances, instance)
+	return instance
+}
+
+func (w *World) observeOperator(record *history.Operator) {
+	op := w.operator(record.Name)
+	op.Installer, op.Unproxied = cmp.Or(record.Installer, op.Installer), op.Unproxied || record.Unproxied
+	switch record.Event {
+	case history.Started:
+		instance := w.instance(op, record.Instance)
+		instance.Started, instance.exitedLast = w.Now, false
+		instance.starts++
+	case history.Exited:
+		instance := w.instance(op, record.Instance)
+		instance.Exited, instance.ExitCode, instance.exitedLast = w.Now, record.ExitCode, true
+		instance.exits++
+		clear(instance.Polls)
+	case history.Installed:
+		op.Objects = record.Objects
+		w.adopt(record.Objects)
+		for _, ref := range record.Objects {
+			if ref.Kind != "Namespace" && !slices.Contains(w.installs[ref], op) {
+				w.installs[ref] = append(w.installs[ref], op)
+			}
+		}
+		fallthrough
+	default:
+		op.Phase, op.PhaseAt = record.Event, w.Now
+	}
+}
+
+// Expected reports whether an operator ought to be running: it is installed,
+// and the scenario has not deleted its workloads or scaled them to nothing.
+func (w *World) Expected(op *Operator) bool {
+	stopped := false
+	for _, ref := range op.Objects {
+		if ref.Group != "apps" {
+			continue
+		}
+		if o := w.Find(ref); o != nil && o.IsWorkload() {
+			if _, lost := w.lost[o]; !lost {
+				return op.Present()
+			}
+			stopped = true
+		}
+	}
+	return op.Present() && !stopped
+}
+
+// Pods lists the pods of an operator.
+func (w *World) Pods(op *Operator) []*Object {
+	return slices.DeleteFunc(w.pods.Sorted(), func(pod *Object) bool { return pod.Labels[history.OperatorLabel] != op.Name })
+}
+
+// RightsTaken reports whether an operator is being denied because a fault or a
+// later step took away rights that its own installer gave it.
+func (w *World) RightsTaken(op *Operator) bool {
+	return op.Denied != nil && (op.Denied.Fault != "" || op.Phase == history.Installed && w.rightsChanged > op.PhaseAt)
+}
+
+// Installers lists the operators whose installers have written an object.
+func (w *World) Installers(ref history.Ref) []*Operator { return w.installs[ref] }
+
+// Shared lists the objects that more than one installer has written.
+func (w *World) Shared() []history.Ref {
+	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(w.installs), CompareRefs), func(ref history.Ref) bool { return len(w.installs[ref]) < 2 })
+}

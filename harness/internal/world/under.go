@@ -1,0 +1,172 @@
+package world
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+)
+
+// crd is a custom kind of this run.
+type crd struct {
+	// reported holds the namespaces in which an instance has had an
+	// observedGeneration or a Ready condition.
+	reported map[string]bool
+}
+
+// toolGroups hold the kinds of the tools around an operator.
+var toolGroups = []string{"chaos-mesh.org", "operators.coreos.com"}
+
+func (o *Object) groupKind() schema.GroupKind { return schema.GroupKind{Group: o.Group, Kind: o.Kind} }
+
+// define makes the instances of a CRD custom resources, those seen before it too.
+func (w *World) define(definition *Object) {
+	kind := schema.GroupKind{Group: definition.State.String("spec", "group"), Kind: definition.State.String("spec", "names", "kind")}
+	if w.crds[kind] != nil || slices.Contains(toolGroups, kind.Group) {
+		return
+	}
+	w.crds[kind] = &crd{reported: map[string]bool{}}
+	w.kinds[schema.GroupResource{Group: kind.Group, Resource: definition.State.String("spec", "names", "plural")}] = kind.Kind
+	for o := range w.live {
+		if o.groupKind() == kind {
+			w.classify(o)
+		}
+	}
+}
+
+// adopt counts a CRD as the run's own once a step has written it, although the
+// cluster had it before.
+func (w *World) adopt(written []history.Ref) {
+	for _, ref := range written {
+		if o := w.Get(ref); o != nil && o.Is("CustomResourceDefinition") {
+			w.define(o)
+		}
+	}
+}
+
+// IsCustom reports whether a resource of the API is a custom kind of this run.
+func (w *World) IsCustom(resource schema.GroupResource) bool {
+	return w.crds[schema.GroupKind{Group: resource.Group, Kind: w.kinds[resource]}] != nil
+}
+
+// KindReports reports whether any resource of the same kind and namespace has
+// had an observedGeneration or a Ready condition.
+func (w *World) KindReports(resource *Object) bool {
+	definition := w.crds[resource.groupKind()]
+	return definition != nil && definition.reported[resource.Namespace]
+}
+
+// Parent is the object that o is directly under, which may be gone, or nil: its
+// owner, the StatefulSet whose template it came from, or the custom resource
+// whose name an operator put in a label when it made o.
+func (w *World) Parent(o *Object) *Object {
+	if o.Foreign {
+		return nil
+	}
+	var parent *Object
+	for _, uid := range o.Owners {
+		if owner := w.byUID[uid]; owner != nil && !owner.Foreign && (parent == nil || parent.Deletion != nil && owner.Deletion == nil) {
+			parent = owner
+		}
+	}
+	if parent != nil {
+		return parent
+	}
+	if set, _ := w.Template(o); set != nil {
+		return set
+	}
+	return w.labelled(o)
+}
+
+// Template is the StatefulSet that has a claim's name in its templates, and the
+// ordinal of the pod that the claim is for.
+func (w *World) Template(claim *Object) (set *Object, ordinal int64) {
+	if !claim.Is("PersistentVolumeClaim") {
+		return nil, 0
+	}
+	prefix, ordinal, ok := Ordinal(claim.Name)
+	if !ok {
+		return nil, 0
+	}
+	return w.templates[history.Ref{Namespace: claim.Namespace, Name: prefix}], ordinal
+}
+
+// labelled picks among the resources that o's labels name: one that exists
+// before one that is gone, then a neighbour, then one that o is named after.
+func (w *World) labelled(o *Object) *Object {
+	if !o.Creator.Known() {
+		return nil
+	}
+	rank := func(resource *Object) (n int) {
+		for _, good := range []bool{resource.Namespace == o.Namespace, !resource.Gone, strings.Contains(o.Name, resource.Name)} {
+			if n *= 2; good {
+				n++
+			}
+		}
+		return n
+	}
+	var best *Object
+	for _, value := range o.Labels {
+		for _, resource := range w.named[value] {
+			if resource == o || o.Custom && resource.BornVersion > o.BornVersion {
+				continue
+			}
+			if best == nil || cmp.Or(cmp.Compare(rank(resource), rank(best)), cmp.Compare(len(resource.Name), len(best.Name)), cmp.Compare(best.BornVersion, resource.BornVersion)) > 0 {
+				best = resource
+			}
+		}
+	}
+	return best
+}
+
+// maxDepth ends a walk through owner references that form a cycle.
+const maxDepth = 16
+
+// Lineage is o and then each object above it.
+func (w *World) Lineage(o *Object) []*Object {
+	var lineage []*Object
+	for ; o != nil && len(lineage) < maxDepth; o = w.Parent(o) {
+		lineage = append(lineage, o)
+	}
+	return lineage
+}
+
+// Root is the topmost custom resource that o is or is under, or nil.
+func (w *World) Root(o *Object) *Object {
+	var root *Object
+	for depth := 0; o != nil && depth < maxDepth; o, depth = w.Parent(o), depth+1 {
+		if o.Custom {
+			root = o
+		}
+	}
+	return root
+}
+
+func (w *World) ownedByBuiltIn(o *Object) bool {
+	return slices.ContainsFunc(o.Owners, func(uid types.UID) bool {
+		owner := w.byUID[uid]
+		return owner != nil && !owner.Custom
+	})
+}
+
+// Abandoned reports whether the operators that could see to a custom resource
+// have all been removed by the scenario.
+func (w *World) Abandoned(resource *Object) bool {
+	kind := schema.GroupResource{Group: resource.Group, Resource: resource.resource}
+	removed, removedItsOwn, remains := false, false, false
+	for _, op := range w.Operators {
+		switch serves := op.reads[kind]; {
+		case w.Expected(op) && serves:
+			return false
+		case w.Expected(op):
+			remains = true
+		default:
+			removed, removedItsOwn = true, removedItsOwn || serves
+		}
+	}
+	return removedItsOwn || removed && !remains
+}

@@ -1,0 +1,177 @@
+package world
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+)
+
+// Writer is one instance of an operator. The zero value is anybody else.
+type Writer struct {
+	Operator, Instance string
+}
+
+// Known reports whether the writer is an operator.
+func (w Writer) Known() bool { return w.Operator != "" }
+
+func (w Writer) String() string {
+	if w.Instance == "" || w.Instance == w.Operator {
+		return "operator " + w.Operator
+	}
+	return "operator " + w.Operator + " (pod " + w.Instance + ")"
+}
+
+// signature is an accepted write whose change has not been seen yet.
+type signature struct {
+	writer  Writer
+	at      time.Duration
+	version uint64
+	verb    string
+}
+
+// sweep is the latest deletecollection of a resource, whose reply names no object.
+type sweep struct {
+	writer       Writer
+	namespace    string
+	began, ended time.Duration
+}
+
+const (
+	keptSignatures = 256
+	keptDoomed     = 1024
+	// sweepLag is how long after a deletecollection its changes may be recorded.
+	sweepLag = 500 * time.Millisecond
+)
+
+func (s sweep) covers(o *Object) bool {
+	return s.writer.Known() && (s.namespace == "" || s.namespace == o.Namespace) &&
+		o.Deletion.At >= s.began && o.Deletion.At <= s.ended+sweepLag
+}
+
+// signOld joins an accepted write with the change that it made, or keeps it for
+// when that comes.
+func (w *World) signOld(r *history.Request) []*Edit {
+	writer, began := Writer{r.Operator, r.Instance}, w.Now-r.Took
+	if r.Verb == "deletecollection" {
+		return w.signSweep(r, sweep{writer, r.Namespace, began, w.Now})
+	}
+	mine := signature{writer: writer, at: w.Now, version: parseVersion(r.ResourceVersion), verb: r.Verb}
+	if r.Subresource == "eviction" {
+		mine.verb = "delete"
+	}
+	uid, o := r.UID, w.byUID[r.UID]
+	if uid == "" {
+		if o = w.Find(w.RefOf(r)); o == nil || mine.verb != "delete" {
+			return nil
+		}
+		uid = o.UID
+	}
+	switch {
+	case o != nil && o.Foreign:
+		return nil
+	case o != nil && mine.verb == "delete" && o.Deletion != nil:
+		if o.Deletion.At < began {
+			return nil
+		}
+		return sign(o.Deletion.edit, writer)
+	case o != nil && mine.verb != "delete" && mine.version <= o.version:
+		if mine.verb == "create" && r.Subresource == "" {
+			o.Creator = writer
+		}
+		// A version that was seen before the request began is not its work.
+		i := slices.IndexFunc(o.edits, func(e *Edit) bool { return e.version == mine.version && e.At >= began })
+		if i < 0 || o.edits[i].Type == history.Deleted {
+			return nil
+		}
+		return sign(o.edits[i], writer)
+	}
+	if waiting := w.signatures[uid]; len(waiting) < keptSignatures && (len(waiting) == 0 || mine.verb == "delete" || waiting[len(waiting)-1].version != mine.version) {
+		w.signatures[uid] = append(waiting, mine)
+	}
+	return nil
+}
+
+func (w *World) signSweep(r *history.Request, s sweep) []*Edit {
+	w.sweeps[schema.GroupResource{Group: r.Group, Resource: r.Resource}] = s
+	var signed []*Edit
+	for _, o := range slices.Backward(w.doomed) {
+		if o.Deletion.At < s.began {
+			break
+		}
+		if o.Group == r.Group && o.resource == r.Resource && s.covers(o) {
+			signed = append(signed, sign(o.Deletion.edit, s.writer)...)
+		}
+	}
+	return signed
+}
+
+// signNew joins a change with the write that made it, if that came first.
+func (w *World) signNew(edit *Edit) []*Edit {
+	o := edit.Object
+	deletion := o.Deletion != nil && o.Deletion.edit == edit
+	var writer Writer
+	waiting := slices.DeleteFunc(w.signatures[o.UID], func(s signature) bool {
+		made := s.version == edit.version && !deletion || s.verb == "create" && edit.Type == history.Added
+		if s.verb == "delete" {
+			made = deletion
+		}
+		if made && !writer.Known() {
+			writer = s.writer
+		}
+		return made || o.Gone || s.verb != "delete" && s.version <= edit.version
+	})
+	if w.signatures[o.UID] = waiting; len(waiting) == 0 {
+		delete(w.signatures, o.UID)
+	}
+	if deletion {
+		w.doomed = append(w.doomed[max(0, len(w.doomed)-keptDoomed):], o)
+		if s := w.sweeps[schema.GroupResource{Group: o.Group, Resource: o.resource}]; !writer.Known() && s.covers(o) {
+			writer = s.writer
+		}
+	} else if !writer.Known() && edit.Type != history.Deleted {
+		writer = w.unproxiedWriter(edit.manager)
+	}
+	return sign(edit, writer)
+}
+
+// unproxiedWriter goes by the field manager, where no request can tell.
+func (w *World) unproxiedWriter(manager string) Writer {
+	if manager == "" || strings.HasPrefix(manager, "kube") || strings.HasPrefix(manager, "seatrial") || manager == "helm" {
+		return Writer{}
+	}
+	for _, op := range w.Operators {
+		if op.Unproxied && op.Present() {
+			return Writer{Operator: op.Name}
+		}
+	}
+	return Writer{}
+}
+
+func sign(edit *Edit, writer Writer) []*Edit {
+	if !writer.Known() || edit.Writer.Known() {
+		return nil
+	}
+	edit.Writer, edit.Object.Author = writer, writer
+	switch edit.Type {
+	case history.Added:
+		edit.Object.Creator = writer
+	case history.Deleted:
+		edit.Object.Deletion.By = writer
+	}
+	return []*Edit{edit}
+}
+
+// Unseen is the time of the latest write of an operator whose change is still
+// to be recorded, and whether there is one since that time.
+func (w *World) Unseen(since time.Duration) (at time.Duration, found bool) {
+	for _, waiting := range w.signatures {
+		if last := waiting[len(waiting)-1].at; last >= since {
+			at, found = max(at, last), true
+		}
+	}
+	return at, found
+}
