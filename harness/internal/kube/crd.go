@@ -1,0 +1,58 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// CRDs is the resource of CustomResourceDefinitions.
+var CRDs = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
+
+var errNotEstablished = errors.New("not established")
+
+// IsCRD reports whether obj is a CustomResourceDefinition.
+func IsCRD(obj *unstructured.Unstructured) bool {
+	return obj.GroupVersionKind().GroupKind() == apiextensionsv1.Kind("CustomResourceDefinition")
+}
+
+// awaitServed returns once discovery, which cannot be watched, lists every
+// version that a CRD serves.
+func (c *Client) awaitServed(ctx context.Context, name string) error {
+	pending := func(err error) bool {
+		return Transient(err) || meta.IsNoMatchError(err) || errors.Is(err, errNotEstablished)
+	}
+	return retryIf(ctx, pending, func() error {
+		live, err := c.Dynamic.Resource(CRDs).Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		var crd apiextensionsv1.CustomResourceDefinition
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &crd); err != nil {
+			return err
+		}
+		if names := apihelpers.FindCRDCondition(&crd, apiextensionsv1.NamesAccepted); names != nil && names.Status == apiextensionsv1.ConditionFalse {
+			return fmt.Errorf("its names are not accepted: %s", names.Message)
+		}
+		if !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
+			return errNotEstablished
+		}
+		for _, version := range crd.Spec.Versions {
+			if !version.Served {
+				continue
+			}
+			if _, err := c.Mapping(schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
