@@ -1,6 +1,8 @@
 // Package reports is the result of playing scenarios, and its writers.
 package reports
 
+import "time"
+
 // Version is the version of report.json that this release writes.
 const Version = 1
 
@@ -11,8 +13,12 @@ type Report struct {
 	// Shard is set when the report holds one part of the runs.
 	Shard *Shard `json:"shard,omitempty"`
 	// Interrupted means that a signal ended the command before its last run.
-	Interrupted bool  `json:"interrupted,omitempty"`
-	Runs        []Run `json:"runs"`
+	Interrupted bool `json:"interrupted,omitempty"`
+	// MissingShards are the parts that Merge was not given.
+	MissingShards []Shard `json:"missingShards,omitempty"`
+	// Gaps are the other reasons why a merged report is no full answer.
+	Gaps []string `json:"gaps,omitempty"`
+	Runs []Run    `json:"runs"`
 	// Exploration is set by explore.
 	Exploration *Exploration `json:"exploration,omitempty"`
 }
@@ -21,6 +27,8 @@ type Report struct {
 type Shard struct {
 	Index int `json:"index"`
 	Count int `json:"count"`
+	// Split is equal for the shards that divided the same runs in the same way.
+	Split string `json:"split,omitempty"`
 }
 
 // Verdict is how a run ended.
@@ -52,6 +60,7 @@ type Run struct {
 	Verdict    Verdict        `json:"verdict"`
 	// Message says why, for any verdict but pass.
 	Message  string    `json:"message"`
+	Began    time.Time `json:"began,omitzero"`
 	Seconds  float64   `json:"seconds"`
 	Faults   []Fault   `json:"faults"`
 	Findings []Finding `json:"findings"`

@@ -1,0 +1,141 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/reports"
+)
+
+var (
+	// mainKinds follow the custom resources, in this order, before any other kind.
+	mainKinds = []string{"StatefulSet", "Deployment", "DaemonSet", "ReplicaSet", "Job", "Pod", "PersistentVolumeClaim", "Service", "Node"}
+	// echoKinds only repeat what other lanes show, or tick by themselves.
+	echoKinds = []string{"Lease", "Endpoints", "EndpointSlice", "ControllerRevision", "IPAddress"}
+)
+
+type object struct {
+	lane
+	ref  history.Ref
+	last *unstructured.Unstructured
+}
+
+type objects struct {
+	focus map[string]int
+	byRef map[history.Ref]*object
+}
+
+func newObjects(focus []string) *objects {
+	o := &objects{focus: map[string]int{}, byRef: map[history.Ref]*object{}}
+	for i, name := range slices.Backward(focus) {
+		o.focus[name] = i - len(focus)
+	}
+	return o
+}
+
+func (o *objects) named(ref history.Ref) *object {
+	if o.byRef[ref] == nil {
+		o.byRef[ref] = &object{ref: ref, lane: lane{Lane: reports.Lane{Name: ref.String(), Namespace: ref.Namespace}, limit: objectMoments}}
+	}
+	return o.byRef[ref]
+}
+
+func (o *objects) change(at float64, change *history.Change) {
+	ref := history.RefOf(change.Object)
+	_, inFocus := o.focus[ref.String()]
+	if ref.Kind == "Event" && !custom(ref) {
+		o.event(at, change)
+		return
+	}
+	if slices.Contains(echoKinds, ref.Kind) && !custom(ref) && !inFocus {
+		return
+	}
+	object := o.named(ref)
+	before := object.last
+	object.last = change.Object
+	state, words := standing(change.Object)
+	moment := reports.Moment{At: at, State: state}
+	switch change.Type {
+	case history.Existed:
+		if !inFocus {
+			return
+		}
+		moment.Title, moment.Detail = "existed", diff(nil, change.Object)
+	case history.Added:
+		moment.Title, moment.Detail = "created", diff(nil, change.Object)
+	case history.Modified:
+		moment.Title, moment.Detail = "changed", diff(before, change.Object)
+		if len(moment.Detail) == 0 {
+			return
+		}
+	case history.Deleted:
+		object.last = nil
+		object.add(reports.Moment{At: at, Title: "deleted"})
+		return
+	}
+	if change.Manager != "" {
+		moment.Title += " by " + change.Manager
+	}
+	if words != "" {
+		moment.Title += ": " + words
+	}
+	object.add(moment)
+}
+
+// event puts a warning on the lane of the object that it is about.
+func (o *objects) event(at float64, change *history.Change) {
+	field := func(path ...string) string {
+		value, _, _ := unstructured.NestedString(change.Object.Object, path...)
+		return value
+	}
+	if field("type") != "Warning" || field("involvedObject", "kind") == "" || change.Type == history.Existed || change.Type == history.Deleted {
+		return
+	}
+	ref := history.Ref{Kind: field("involvedObject", "kind"), Namespace: field("involvedObject", "namespace"), Name: field("involvedObject", "name")}
+	if group, _, grouped := strings.Cut(field("involvedObject", "apiVersion"), "/"); grouped {
+		ref.Group = group
+	}
+	object := o.named(ref)
+	object.add(reports.Moment{At: at, Title: "warning: " + field("reason"), Detail: []string{field("message")}, Trouble: true, State: object.state()})
+}
+
+func custom(ref history.Ref) bool {
+	return strings.Contains(ref.Group, ".") && !strings.HasSuffix(ref.Group, ".k8s.io")
+}
+
+func (o *objects) rank(ref history.Ref) int {
+	if rank, inFocus := o.focus[ref.String()]; inFocus {
+		return rank
+	}
+	if custom(ref) {
+		return 0
+	}
+	if i := slices.Index(mainKinds, ref.Kind); i >= 0 && !strings.HasPrefix(ref.Namespace, "kube-") {
+		return 1 + i
+	}
+	return 1 + len(mainKinds)
+}
+
+func (o *objects) addTo(timeline *reports.Timeline) {
+	var shown []*object
+	for _, object := range o.byRef {
+		if len(object.Moments) > 0 {
+			shown = append(shown, object)
+		}
+	}
+	slices.SortFunc(shown, func(a, b *object) int {
+		return cmp.Or(cmp.Compare(o.rank(a.ref), o.rank(b.ref)), cmp.Compare(a.Name, b.Name),
+			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.ref.Group, b.ref.Group))
+	})
+	for _, object := range shown[:min(len(shown), objectLanes)] {
+		timeline.Lanes = append(timeline.Lanes, object.Lane)
+	}
+	if more := len(shown) - objectLanes; more > 0 {
+		timeline.Omitted = append(timeline.Omitted, fmt.Sprintf("%d more objects", more))
+	}
+}

@@ -1,0 +1,98 @@
+package reports
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+)
+
+// part is a report that is being merged.
+type part struct {
+	*Report
+	path string // as the user gave it
+	dir  string // absolute
+}
+
+// Merge reads the reports at paths, as Read does, and joins them into one that is
+// to be written to out. It copies the runs' folders there, unless they are inside
+// it already. Shards that are missing are listed in the result; a shard that comes
+// twice, or that belongs to another division of the runs, is an error.
+func Merge(out string, paths ...string) (*Report, error) {
+	parts, err := readParts(paths)
+	if err != nil {
+		return nil, err
+	}
+	merged := &Report{Version: Version, Seatrial: parts[0].Seatrial}
+	if merged.MissingShards, err = missingShards(parts); err != nil {
+		return nil, err
+	}
+	if out, err = filepath.Abs(out); err != nil {
+		return nil, err
+	}
+	if err := gatherFolders(out, parts); err != nil {
+		return nil, err
+	}
+	exploring := slices.ContainsFunc(parts, func(p part) bool { return p.Exploration != nil })
+	for _, part := range parts {
+		merged.Runs = append(merged.Runs, part.Runs...)
+		merged.Gaps = append(merged.Gaps, part.Gaps...)
+		if part.Interrupted {
+			merged.Gaps = append(merged.Gaps, part.path+" was interrupted before its last run")
+		}
+		// Beside an exploration, these would pass for plans that never fired.
+		if exploring && part.Exploration == nil && runs(part.Runs).has(Inconclusive) {
+			merged.Gaps = append(merged.Gaps, part.path+" has runs that ended inconclusive")
+		}
+		if part.Exploration != nil {
+			merged.Exploration = cmp.Or(merged.Exploration, &Exploration{})
+			merged.Exploration.add(part, out)
+		}
+	}
+	if len(parts) > 1 {
+		slices.SortStableFunc(merged.Runs, func(a, b Run) int { return cmp.Compare(a.ID, b.ID) })
+	}
+	return merged, nil
+}
+
+func readParts(paths []string) ([]part, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no report to merge")
+	}
+	var parts []part
+	seen := map[string]bool{}
+	for _, path := range paths {
+		report, err := Read(path)
+		if err != nil {
+			return nil, err
+		}
+		file, err := filepath.Abs(reportPath(path))
+		if err != nil {
+			return nil, err
+		}
+		if seen[file] {
+			return nil, fmt.Errorf("%s is given twice", path)
+		}
+		seen[file] = true
+		parts = append(parts, part{report, path, filepath.Dir(file)})
+	}
+	return parts, nil
+}
+
+// add leaves the scenarios that were found where they are: the paths in them are
+// relative to that place.
+func (e *Exploration) add(from part, out string) {
+	e.Planned += from.Exploration.Planned
+	e.Dropped += from.Exploration.Dropped
+	e.Played += from.Exploration.Played
+	e.Unfired += from.Exploration.Unfired
+	e.Left += from.Exploration.Left
+	for _, found := range from.Exploration.Found {
+		found = filepath.Join(from.dir, found)
+		if relative, err := filepath.Rel(out, found); err == nil {
+			found = relative
+		}
+		e.Found = append(e.Found, filepath.ToSlash(found))
+	}
+}

@@ -1,0 +1,125 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/reports/internal/plain"
+)
+
+// PrintSummary prints the runs that need attention, the counts and the
+// conclusion. comparison is nil without a baseline.
+func PrintSummary(w io.Writer, report *Report, comparison *Comparison) {
+	var t text
+	t.WriteString("\n")
+	for _, note := range notes(report, comparison) {
+		t.line(0, "%s: %s", note.label, plain.Line(note.name))
+		for _, detail := range note.details {
+			t.line(1, "%s", detail)
+		}
+	}
+	if exploration := report.Exploration; exploration != nil {
+		t.line(0, "%s", exploration.tally())
+		for _, path := range exploration.Found {
+			t.line(0, "found: %s", path)
+		}
+	}
+	for _, doubt := range doubts(report, comparison) {
+		t.line(0, "incomplete: %s", doubt)
+	}
+	t.line(0, "%s: %s", conclusion(report, comparison), report.tally())
+	t.printTo(w)
+}
+
+// note is a run that a summary names.
+type note struct {
+	play    play
+	label   string
+	name    string
+	details []string
+}
+
+// notes names what changed since the baseline or, without one, what did not pass.
+func notes(report *Report, comparison *Comparison) []note {
+	var notes []note
+	severalClusters := report.severalClusters()
+	add := func(play play, label string, details []string) {
+		name := play.id
+		if severalClusters && play.cluster() != "" {
+			name += " on " + play.cluster()
+		}
+		notes = append(notes, note{play, label, name, details})
+	}
+	// A plan that never fires is an ordinary outcome of exploring.
+	ordinary := func(verdict Verdict) bool { return verdict == Inconclusive && report.Exploration != nil }
+
+	if comparison == nil {
+		plays := report.plays()
+		slices.SortStableFunc(plays, func(a, b runs) int { return a.verdict().rank() - b.verdict().rank() })
+		for _, repeats := range plays {
+			switch verdict := repeats.verdict(); {
+			case repeats.flaky():
+				add(repeats[0].play(), string(Flaky), []string{fmt.Sprintf("%d of %d repeats failed", repeats.count(Fail), len(repeats))})
+			case verdict.rank() < Pass.rank() && !ordinary(verdict):
+				add(repeats[0].play(), verdictPast[verdict], nil)
+			}
+		}
+		return notes
+	}
+	for _, status := range statuses {
+		for _, change := range comparison.with(status) {
+			switch {
+			case status != Unchanged && status != NewPass && !ordinary(change.Now):
+				add(change.play(), string(status), change.details())
+			case len(change.Costlier) > 0:
+				add(change.play(), "costlier", change.Costlier)
+			}
+		}
+	}
+	return notes
+}
+
+func (c Change) details() []string {
+	var details []string
+	if c.Status == Flaky || c.Status == Undecided || c.Status == NoLongerRun {
+		now := verdictPast[c.Now]
+		if c.Status == Flaky {
+			now = "its repeats disagree"
+		}
+		details = append(details, fmt.Sprintf("baseline: %s; now: %s", verdictPast[c.Was], now))
+	}
+	for _, finding := range c.NewFindings {
+		details = append(details, "new finding: "+finding.headline())
+	}
+	return append(details, c.Costlier...)
+}
+
+var verdictPast = map[Verdict]string{Pass: "passed", Fail: "failed", Inconclusive: "inconclusive", Error: "in error", Skipped: "skipped", "": "absent"}
+
+func (v Verdict) rank() int { return slices.Index(verdicts, v) }
+
+// severalClusters ignores runs that ended before they knew their cluster's version.
+func (r *Report) severalClusters() bool {
+	started := runs(r.Runs).where(func(run Run) bool { return run.Kubernetes != "" })
+	return len(groupBy(started, func(run Run) string { return run.play().cluster() })) > 1
+}
+
+func (r *Report) tally() string {
+	var counts []string
+	for _, verdict := range verdicts {
+		if n := runs(r.Runs).count(verdict); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, verdictPast[verdict]))
+		}
+	}
+	tally := plural(len(r.Runs), "run")
+	if r.Shard != nil {
+		tally += " in shard " + r.Shard.String()
+	}
+	return strings.Join(append([]string{tally}, counts...), ", ")
+}
+
+func (e *Exploration) tally() string {
+	return fmt.Sprintf("plans: %d derived, %d dropped, %d played, %d never fired, %d left", e.Planned, e.Dropped, e.Played, e.Unfired, e.Left)
+}
