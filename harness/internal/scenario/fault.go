@@ -17,18 +17,20 @@ type Fault struct {
 	Watch        *WatchFault        `yaml:"watch,omitempty"`
 	Stale        *StaleFault        `yaml:"stale,omitempty"`
 	Node         *NodeFault         `yaml:"node,omitempty"`
-	ControlPlane string             `yaml:"controlPlane,omitempty"`
+	ControlPlane string             `yaml:"controlPlane,omitempty" enum:"restart"`
 	Storage      *StorageFault      `yaml:"storage,omitempty"`
 	LoadBalancer *LoadBalancerFault `yaml:"loadBalancer,omitempty"`
 }
 
+var faultKinds = []string{"chaos", "crash", "pause", "api", "watch", "stale", "node", "controlPlane", "storage", "loadBalancer"}
+
 // Requests picks requests of an operator. Empty fields match anything.
 type Requests struct {
-	Verb string `yaml:"verb,omitempty"`
+	Verb string `yaml:"verb,omitempty" enum:"get,list,watch,create,update,patch,delete,deletecollection,*"`
 	// Resource is a plural, with an optional group or subresource: pods/status.
 	Resource string `yaml:"resource,omitempty"`
 	// Name is a glob.
-	Name string `yaml:"name,omitempty"`
+	Name string `yaml:"name,omitempty" is:"glob"`
 }
 
 // Trigger fires a fault between a request's effect and its reply.
@@ -41,7 +43,7 @@ type Trigger struct {
 // APIFault makes requests fail, be slow, or lose their reply.
 type APIFault struct {
 	Requests  `yaml:",inline"`
-	Status    int           `yaml:"status,omitempty"`
+	Status    int           `yaml:"status,omitempty" range:"400,599"`
 	Delay     time.Duration `yaml:"delay,omitempty"`
 	LoseReply bool          `yaml:"loseReply,omitempty"`
 	// Times bounds how many requests are hit; 0 means all until the fault ends.
@@ -49,13 +51,13 @@ type APIFault struct {
 	// After lets that many matching requests through first.
 	After int `yaml:"after,omitempty"`
 	// Percent is the seeded chance that a matching request is hit; 0 means 100.
-	Percent int `yaml:"percent,omitempty"`
+	Percent int `yaml:"percent,omitempty" range:"1,100"`
 }
 
 // WatchFault disturbs watches. Action is lag, drop or compact.
 type WatchFault struct {
 	Resource string        `yaml:"resource,omitempty"`
-	Action   string        `yaml:"action"`
+	Action   string        `yaml:"action" enum:"lag,drop,compact"`
 	Delay    time.Duration `yaml:"delay,omitempty"`
 }
 
@@ -66,7 +68,7 @@ type StaleFault struct {
 
 // NodeFault hits the node of a pod. Action is pause, drain or lose.
 type NodeFault struct {
-	Action  string    `yaml:"action"`
+	Action  string    `yaml:"action" enum:"pause,drain,lose"`
 	Hosting Selection `yaml:"hosting"`
 }
 
@@ -77,5 +79,5 @@ type StorageFault struct {
 
 // LoadBalancerFault withholds addresses. Service is a glob; empty means any.
 type LoadBalancerFault struct {
-	Service string `yaml:"service,omitempty"`
+	Service string `yaml:"service,omitempty" is:"glob"`
 }

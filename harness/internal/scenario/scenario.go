@@ -3,11 +3,24 @@
 package scenario
 
 import (
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/seatrial/seatrial/harness/internal/yamltree"
+)
+
+// Version is the value of the key seatrial.
+const Version = "v1"
+
+// Limits, far above real use. Those on nesting and aliases are yamltree's.
+const (
+	MaxFileSize     = 8 << 20
+	MaxIncludeDepth = 16
+	MaxIncludes     = 1000
+	MaxSteps        = 20_000
+	MaxMatrix       = 1024
 )
 
 // Defaults of the keys timeout and quiet.
@@ -20,14 +33,14 @@ const (
 // spliced, steps whose if is false are gone, defaults are filled in, and every
 // path is absolute.
 type Scenario struct {
-	Seatrial    string                 `yaml:"seatrial"`
+	Seatrial    string                 `yaml:"seatrial" enum:"v1"`
 	Name        string                 `yaml:"name"`
 	Description string                 `yaml:"description,omitempty"`
 	Labels      map[string]string      `yaml:"labels,omitempty"`
 	Vars        Vars                   `yaml:"vars,omitempty"`
 	Matrix      map[string][]Value     `yaml:"matrix,omitempty"`
 	Skip        []Skip                 `yaml:"skip,omitempty"`
-	Timeout     time.Duration          `yaml:"timeout,omitempty"`
+	Timeout     time.Duration          `yaml:"timeout,omitempty" is:"positive"`
 	Quiet       time.Duration          `yaml:"quiet,omitempty"`
 	Cluster     Cluster                `yaml:"cluster,omitempty"`
 	Images      map[string]Image       `yaml:"images,omitempty"`
@@ -35,11 +48,16 @@ type Scenario struct {
 	Steps       []Step                 `yaml:"steps"`
 	Catches     []Catch                `yaml:"catches,omitempty"`
 
-	Pos Pos `yaml:"-"`
+	Pos  Pos `yaml:"-"`
+	node *yamltree.Node
 }
 
+// At is the place of a key or list index below the top of the file.
+func (s *Scenario) At(path ...string) Pos { return place(s.node, s.Pos, path) }
+
 // Value is a variable's value: a string, bool, int64, float64, or a list or
-// map of those.
+// map of those. A number that would not print as it was written, such as 1.10,
+// is a json.Number.
 type Value = any
 
 // Vars are variables by name.
@@ -49,16 +67,11 @@ type Vars map[string]Value
 type Object = map[string]any
 
 // Pos is a place in a file. Line and Column count from 1.
-type Pos struct {
-	File         string
-	Line, Column int
-}
-
-func (p Pos) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+type Pos = yamltree.Pos
 
 // Skip leaves a run out. After binding, only entries whose If held remain.
 type Skip struct {
-	If     string `yaml:"if"`
+	If     string `yaml:"if" is:"guard"`
 	Reason string `yaml:"reason"`
 }
 
@@ -70,7 +83,7 @@ type Cluster struct {
 
 // NodePool is a number of like workers.
 type NodePool struct {
-	Count  int               `yaml:"count,omitempty"`
+	Count  int               `yaml:"count,omitempty" range:"0,1000"`
 	Labels map[string]string `yaml:"labels,omitempty"`
 	Taints []Taint           `yaml:"taints,omitempty"`
 }
@@ -79,22 +92,22 @@ type NodePool struct {
 type Taint struct {
 	Key    string             `yaml:"key"`
 	Value  string             `yaml:"value,omitempty"`
-	Effect corev1.TaintEffect `yaml:"effect"`
+	Effect corev1.TaintEffect `yaml:"effect" enum:"NoSchedule,PreferNoSchedule,NoExecute"`
 }
 
 // StorageClass is a class that the harness provisions.
 type StorageClass struct {
 	Name       string                               `yaml:"name"`
-	Binding    storagev1.VolumeBindingMode          `yaml:"binding,omitempty"`
+	Binding    storagev1.VolumeBindingMode          `yaml:"binding,omitempty" enum:"WaitForFirstConsumer,Immediate"`
 	Expandable bool                                 `yaml:"expandable,omitempty"`
-	Reclaim    corev1.PersistentVolumeReclaimPolicy `yaml:"reclaim,omitempty"`
+	Reclaim    corev1.PersistentVolumeReclaimPolicy `yaml:"reclaim,omitempty" enum:"Delete,Retain"`
 }
 
 // Image says where an image comes from. Exactly one of Go, Binary, Stub and
 // Registry is set.
 type Image struct {
-	Go     string `yaml:"go,omitempty"`
-	Binary string `yaml:"binary,omitempty"`
+	Go     string `yaml:"go,omitempty" is:"path"`
+	Binary string `yaml:"binary,omitempty" is:"path"`
 	Stub   *Stub  `yaml:"stub,omitempty"`
 	// Registry pulls the image as it is, although a wider pattern matches it.
 	Registry bool `yaml:"registry,omitempty"`
@@ -110,28 +123,28 @@ type Stub struct {
 
 // StubAnswer answers HTTP requests. The first that matches wins.
 type StubAnswer struct {
-	Port   int    `yaml:"port,omitempty"`
+	Port   int    `yaml:"port,omitempty" range:"0,65535"`
 	Method string `yaml:"method,omitempty"`
 	// Path is a net/http pattern, such as /members/{name}.
 	Path   string `yaml:"path"`
-	Status int    `yaml:"status,omitempty"`
+	Status int    `yaml:"status,omitempty" range:"100,599"`
 	Body   string `yaml:"body,omitempty"`
 	// CEL gives the JSON body from pods, self and request; null means 404.
-	CEL string `yaml:"cel,omitempty"`
+	CEL string `yaml:"cel,omitempty" is:"answer"`
 }
 
 // StubExec answers commands. Any other command succeeds without output.
 type StubExec struct {
 	// Command is a regular expression over the arguments joined by spaces.
-	Command string `yaml:"command"`
+	Command string `yaml:"command" is:"regexp"`
 	Output  string `yaml:"output,omitempty"`
-	Exit    int    `yaml:"exit,omitempty"`
+	Exit    int    `yaml:"exit,omitempty" range:"0,255"`
 }
 
 // CheckConfig is written as a bare level, or as a map that narrows the check.
 type CheckConfig struct {
 	// Level is fail, warn or ignore; empty keeps the check's default.
-	Level  string      `yaml:"level,omitempty" json:"level,omitempty"`
+	Level  string      `yaml:"level,omitempty" json:"level,omitempty" enum:"fail,warn,ignore"`
 	Except []Exception `yaml:"except,omitempty" json:"except,omitempty"`
 }
 

@@ -4,13 +4,15 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/seatrial/seatrial/harness/internal/yamltree"
 )
 
 // Step is one thing to do. Exactly one verb is set.
 type Step struct {
 	Name  string `yaml:"name,omitempty"`
-	If    string `yaml:"if,omitempty"`
-	Fails string `yaml:"fails,omitempty"`
+	If    string `yaml:"if,omitempty" is:"guard"`
+	Fails string `yaml:"fails,omitempty" is:"regexp"`
 
 	Install   *Install `yaml:"install,omitempty"`
 	Upgrade   *Install `yaml:"upgrade,omitempty"`
@@ -24,9 +26,27 @@ type Step struct {
 	Fault     *Fault   `yaml:"fault,omitempty"`
 	Heal      string   `yaml:"heal,omitempty"`
 	Exec      *Exec    `yaml:"exec,omitempty"`
-	Include   string   `yaml:"include,omitempty"`
+	Include   string   `yaml:"include,omitempty" is:"path"`
 
-	Pos Pos `yaml:"-"`
+	Pos  Pos `yaml:"-"`
+	node *yamltree.Node
+}
+
+// At is the place of a key or list index in the step, such as At("expect", "cel").
+func (s Step) At(path ...string) Pos { return place(s.node, s.Pos, path) }
+
+func place(n *yamltree.Node, fallback Pos, path []string) Pos {
+	if n == nil {
+		return fallback
+	}
+	pos, _ := n.At(path...)
+	return pos
+}
+
+// Verbs are the keys of which a step has one.
+var Verbs = []string{
+	"install", "upgrade", "uninstall", "apply", "patch", "delete",
+	"expect", "always", "settle", "fault", "heal", "exec", "include",
 }
 
 // Verb is the key of the step's verb, such as "expect".
@@ -46,8 +66,8 @@ func (s Step) Verb() string {
 
 // Selection picks one object by Kind/name, or the objects of a kind.
 type Selection struct {
-	Object    string            `yaml:"object,omitempty"`
-	Objects   string            `yaml:"objects,omitempty"`
+	Object    string            `yaml:"object,omitempty" is:"object"`
+	Objects   string            `yaml:"objects,omitempty" is:"kind"`
 	Labels    map[string]string `yaml:"labels,omitempty"`
 	Namespace string            `yaml:"namespace,omitempty"`
 }
@@ -57,29 +77,39 @@ type Install struct {
 	Name           string            `yaml:"name"`
 	Namespace      string            `yaml:"namespace,omitempty"`
 	Env            map[string]string `yaml:"env,omitempty"`
-	Manifests      []string          `yaml:"manifests,omitempty"`
+	Manifests      []string          `yaml:"manifests,omitempty" is:"path"`
 	Helm           *Helm             `yaml:"helm,omitempty"`
 	OLM            *OLM              `yaml:"olm,omitempty"`
 	Run            []string          `yaml:"run,omitempty"`
-	Dir            string            `yaml:"dir,omitempty"`
+	Dir            string            `yaml:"dir,omitempty" is:"path"`
 	ServiceAccount string            `yaml:"serviceAccount,omitempty"`
 }
 
 // Helm is a chart and its values.
 type Helm struct {
-	Chart  string `yaml:"chart"`
-	Values Object `yaml:"values,omitempty"`
+	Chart  string `yaml:"chart" is:"path"`
+	Values Object `yaml:"values,omitempty" is:"values"`
 }
 
 // OLM is a bundle's folder.
 type OLM struct {
-	Bundle string `yaml:"bundle"`
+	Bundle string `yaml:"bundle" is:"path"`
 }
 
 // Apply is written as a path or as an inline object.
 type Apply struct {
 	Path   string
 	Inline Object
+
+	node *yamltree.Node
+}
+
+// Tree is the inline object with the places of its fields, or else all at pos.
+func (a Apply) Tree(pos Pos) *yamltree.Node {
+	if a.node != nil {
+		return a.node
+	}
+	return yamltree.From(a.Inline, pos)
 }
 
 // Patch changes each selected object by one of Merge and JSON.
@@ -92,7 +122,7 @@ type Patch struct {
 // Delete removes the selected objects. A nil Wait means true.
 type Delete struct {
 	Selection   `yaml:",inline"`
-	Propagation metav1.DeletionPropagation `yaml:"propagation,omitempty"`
+	Propagation metav1.DeletionPropagation `yaml:"propagation,omitempty" enum:"Background,Foreground,Orphan"`
 	Wait        *bool                      `yaml:"wait,omitempty"`
 }
 
@@ -101,16 +131,16 @@ type Condition struct {
 	Selection `yaml:",inline"`
 	Count     *int   `yaml:"count,omitempty"`
 	Match     Object `yaml:"match,omitempty"`
-	CEL       string `yaml:"cel,omitempty"`
+	CEL       string `yaml:"cel,omitempty" is:"condition"`
 	Absent    bool   `yaml:"absent,omitempty"`
 }
 
 // Expect waits for a condition, or for a line in an operator's log.
 type Expect struct {
 	Condition `yaml:",inline"`
-	Log       string        `yaml:"log,omitempty"`
+	Log       string        `yaml:"log,omitempty" is:"regexp"`
 	Operator  string        `yaml:"operator,omitempty"`
-	Within    time.Duration `yaml:"within,omitempty"`
+	Within    time.Duration `yaml:"within,omitempty" is:"positive"`
 	For       time.Duration `yaml:"for,omitempty"`
 }
 
@@ -123,7 +153,7 @@ type Always struct {
 // Settle waits for rest and for the checks to hold.
 type Settle struct {
 	For      time.Duration `yaml:"for,omitempty"`
-	Within   time.Duration `yaml:"within,omitempty"`
+	Within   time.Duration `yaml:"within,omitempty" is:"positive"`
 	Findings []Finding     `yaml:"findings,omitempty"`
 }
 
@@ -134,7 +164,9 @@ type Exec struct {
 	Namespace string   `yaml:"namespace,omitempty"`
 	Container string   `yaml:"container,omitempty"`
 	Command   []string `yaml:"command"`
-	Output    string   `yaml:"output,omitempty"`
+	Output    string   `yaml:"output,omitempty" is:"regexp"`
 	// Dir is where a local command runs: by default the folder of the step's file.
-	Dir string `yaml:"dir,omitempty"`
+	Dir string `yaml:"dir,omitempty" is:"path"`
+	// Creates are paths that the command makes, so they need not exist before the run.
+	Creates []string `yaml:"creates,omitempty" is:"path"`
 }

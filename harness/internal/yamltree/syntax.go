@@ -1,0 +1,65 @@
+package yamltree
+
+import (
+	"bytes"
+	"regexp"
+	"sort"
+	"strings"
+	"unicode/utf8"
+)
+
+var (
+	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	bareVariable  = regexp.MustCompile(`[\[{,:]\s*[^\s"'\[{,]*(\$\{)`)
+)
+
+// syntaxError places err. The library names no column, and often the line where
+// the enclosing block began, so the line is the first at which the text, cut
+// off there, fails in the same way.
+func syntaxError(name string, text []byte, err error) error {
+	var ends []int
+	end := 0
+	for line := range bytes.Lines(text) {
+		end += len(line)
+		ends = append(ends, end)
+	}
+	index := sort.Search(len(ends)-1, func(i int) bool {
+		_, cut := decodeAll(text[:ends[i]])
+		return cut != nil && cut.Error() == err.Error()
+	})
+	start := 0
+	if index > 0 {
+		start = ends[index-1]
+	}
+	line := string(text[start:ends[index]])
+	problem := libraryPrefix.ReplaceAllString(err.Error(), "")
+	offset, problem := diagnose(line, problem)
+	pos := Pos{File: name, Line: index + 1, Column: utf8.RuneCountInString(line[:offset]) + 1}
+	if strings.Contains(problem, "exceeded max depth") {
+		return tooDeep(pos)
+	}
+	return Errorf(pos, "%s", problem)
+}
+
+// diagnose recognises the usual slips, and returns their offset in the line.
+func diagnose(line, problem string) (int, string) {
+	indent := len(line) - len(strings.TrimLeft(line, " \t-"))
+	if tab := strings.IndexByte(line[:indent], '\t'); tab >= 0 {
+		return tab, "a tab indents this line; YAML indents with spaces only"
+	}
+	if !utf8.ValidString(line) {
+		return strings.IndexRune(line, utf8.RuneError), "this is not UTF-8 text; save the file as UTF-8"
+	}
+	if found := bareVariable.FindStringSubmatchIndex(line); found != nil && strings.Contains(problem, "expected ','") {
+		return found[2], `inside {...} or [...], a value with a variable needs quotes, as in "${name}"`
+	}
+	switch {
+	case strings.Contains(problem, "mapping values are not allowed"):
+		problem += `; check the indentation, and quote text that holds ": "`
+	case strings.Contains(problem, "expected key"), strings.Contains(problem, "expected '-'"):
+		problem += "; check the indentation and the quotes"
+	case strings.Contains(problem, "unknown escape"):
+		problem += "; put text with backslashes in single quotes"
+	}
+	return len(line) - len(strings.TrimLeft(line, " ")), "invalid YAML: " + problem
+}
