@@ -1,0 +1,131 @@
+package install
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/utils/ptr"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/kube"
+)
+
+// longestTerm is the longest lease that is taken for a leader's. Expiring a
+// longer one would skip more time than a run has.
+const longestTerm = 3 * time.Minute
+
+// locks remembers the last write to each object that may be a leader lock. A
+// holder's identity is free text, so only the requests tell whose a lock is.
+type locks struct {
+	mu     sync.Mutex
+	writes map[lock]lockWrite
+}
+
+type lock struct{ resource, namespace, name string }
+
+type lockWrite struct {
+	operator, instance, version string
+	at                          time.Time
+}
+
+// Observe takes the run's records, from which the set learns who holds which
+// leader lock. Without them, a successor waits for its predecessor's lease.
+func (s *Set) Observe(record history.Record) {
+	q := record.Request
+	if q == nil || q.DryRun || q.ResourceVersion == "" || !slices.Contains([]string{"create", "update", "patch"}, q.Verb) {
+		return
+	}
+	if q.Resource == "leases" && q.Group == "coordination.k8s.io" || q.Resource == "configmaps" && q.Group == "" {
+		s.locks.mu.Lock()
+		defer s.locks.mu.Unlock()
+		if s.locks.writes == nil {
+			s.locks.writes = map[lock]lockWrite{}
+		}
+		s.locks.writes[lock{q.Resource, q.Namespace, q.Name}] = lockWrite{q.Operator, q.Instance, q.ResourceVersion, time.Now()}
+	}
+}
+
+// take removes and returns the writes that match.
+func (l *locks) take(match func(lockWrite) bool) map[lock]lockWrite {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	taken := map[lock]lockWrite{}
+	maps.DeleteFunc(l.writes, func(key lock, write lockWrite) bool {
+		if match(write) {
+			taken[key] = write
+		}
+		return match(write)
+	})
+	return taken
+}
+
+// expireLocks frees the leader locks whose last write was a dead instance's, as
+// the end of their term would. Each is changed only if it is still at the
+// version of that write. Any error just leaves the lock to expire in real time.
+func (o *operator) expireLocks(ctx context.Context, dead func(instance string) bool) {
+	writes := o.set.locks.take(func(w lockWrite) bool { return w.operator == o.name && dead(w.instance) })
+	for key, write := range writes {
+		expire := expireLease
+		if key.resource == "configmaps" {
+			expire = expireConfigMap
+		}
+		if time.Since(write.at) < longestTerm && expire(ctx, o.set.env.Kube, key, write.version) {
+			o.set.emulate("a dead instance's leader lock was expired at once, not at the end of its term")
+		}
+	}
+}
+
+// expireOrphanedLocks frees the locks of pods that no longer exist.
+func (o *operator) expireOrphanedLocks(ctx context.Context) {
+	pods, err := o.listPods(ctx, metav1.NamespaceAll)
+	if err != nil {
+		return
+	}
+	o.expireLocks(ctx, func(instance string) bool {
+		return len(pods) == 0 || instance != "" && instance != o.name &&
+			!slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Name == instance })
+	})
+}
+
+// expireLease writes what client-go writes when a leader steps down. An old
+// renewTime would not do: candidates time a term on their own clocks.
+func expireLease(ctx context.Context, client *kube.Client, key lock, version string) bool {
+	leases := client.CoordinationV1().Leases(key.namespace)
+	lease, err := leases.Get(ctx, key.name, metav1.GetOptions{})
+	if err != nil || lease.ResourceVersion != version || !held(*resourcelock.LeaseSpecToLeaderElectionRecord(&lease.Spec)) {
+		return false
+	}
+	lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds = ptr.To(""), ptr.To[int32](1)
+	_, err = leases.Update(ctx, lease, metav1.UpdateOptions{FieldManager: kube.Manager})
+	return err == nil
+}
+
+func expireConfigMap(ctx context.Context, client *kube.Client, key lock, version string) bool {
+	const annotation = resourcelock.LeaderElectionRecordAnnotationKey
+	configMaps := client.CoreV1().ConfigMaps(key.namespace)
+	configMap, err := configMaps.Get(ctx, key.name, metav1.GetOptions{})
+	var record resourcelock.LeaderElectionRecord
+	if err != nil || configMap.ResourceVersion != version || json.Unmarshal([]byte(configMap.Annotations[annotation]), &record) != nil || !held(record) {
+		return false
+	}
+	record.HolderIdentity, record.LeaseDurationSeconds = "", 1
+	released, err := json.Marshal(record)
+	if err != nil {
+		return false
+	}
+	configMap.Annotations[annotation] = string(released)
+	_, err = configMaps.Update(ctx, configMap, metav1.UpdateOptions{FieldManager: kube.Manager})
+	return err == nil
+}
+
+func held(record resourcelock.LeaderElectionRecord) bool {
+	term := time.Duration(record.LeaseDurationSeconds) * time.Second
+	return record.HolderIdentity != "" && term > 0 && term <= longestTerm
+}

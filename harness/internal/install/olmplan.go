@@ -1,0 +1,109 @@
+package install
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// bundlePlan is the objects that OLM makes of a bundle.
+type bundlePlan struct {
+	csv *operatorsv1alpha1.ClusterServiceVersion
+	// namespace holds the operator, which watches target: "" means all.
+	namespace, target string
+	// annotations are the CSV's, which its pods get too.
+	annotations map[string]string
+	objects     []*unstructured.Unstructured
+	made        []runtime.Object
+}
+
+func (r *release) planBundle() (*bundlePlan, error) {
+	target, err := r.bundle.target(r.spec.Namespace, r.set.env.Kube.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	p := &bundlePlan{csv: r.bundle.csv.DeepCopy(), namespace: r.spec.Namespace, target: target}
+	p.annotations = merged(p.csv.Annotations, map[string]string{
+		"olm.operatorGroup": r.name, "olm.operatorNamespace": p.namespace, "olm.targetNamespaces": target,
+	})
+	for _, obj := range r.bundle.others {
+		obj = obj.DeepCopy()
+		obj.SetNamespace("")
+		p.objects = append(p.objects, obj)
+	}
+	strategy := p.csv.Spec.InstallStrategy.StrategySpec
+	for i, permission := range strategy.Permissions {
+		p.grant(permission, p.namespace, fmt.Sprint("own", i))
+		if target != p.namespace {
+			p.grant(permission, target, fmt.Sprint("target", i))
+		}
+	}
+	for i, permission := range strategy.ClusterPermissions {
+		p.grant(permission, "", fmt.Sprint("cluster", i))
+	}
+	deployments := map[string]*appsv1.Deployment{}
+	for _, spec := range strategy.DeploymentSpecs {
+		deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: spec.Name, Labels: spec.Label}, Spec: spec.Spec}
+		deployment.Spec.Template.Annotations = merged(spec.Spec.Template.Annotations, p.annotations)
+		p.addAccount(spec.Spec.Template.Spec.ServiceAccountName)
+		p.made = append(p.made, deployment)
+		deployments[spec.Name] = deployment
+	}
+	if err := p.addWebhooks(deployments, &r.set.certs); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.csv.Name, err)
+	}
+	for _, typed := range p.made {
+		obj, err := encode(typed)
+		if err != nil {
+			return nil, err
+		}
+		p.objects = append(p.objects, obj)
+	}
+	return p, nil
+}
+
+// grant gives an account its rules in a namespace, or in all if that is empty.
+func (p *bundlePlan) grant(permission operatorsv1alpha1.StrategyDeploymentPermissions, namespace, salt string) {
+	p.addAccount(permission.ServiceAccountName)
+	meta := metav1.ObjectMeta{Name: p.generatedName(p.csv.Name, salt), Namespace: namespace}
+	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: permission.ServiceAccountName, Namespace: p.namespace}}
+	role := func(kind string) rbacv1.RoleRef {
+		return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: meta.Name}
+	}
+	if namespace == "" {
+		p.made = append(p.made,
+			&rbacv1.ClusterRole{ObjectMeta: meta, Rules: permission.Rules},
+			&rbacv1.ClusterRoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: role("ClusterRole")})
+	} else {
+		p.made = append(p.made,
+			&rbacv1.Role{ObjectMeta: meta, Rules: permission.Rules},
+			&rbacv1.RoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: role("Role")})
+	}
+}
+
+func (p *bundlePlan) addAccount(name string) {
+	shipped := slices.ContainsFunc(p.objects, func(obj *unstructured.Unstructured) bool {
+		return obj.GetKind() == "ServiceAccount" && obj.GetName() == name
+	})
+	planned := slices.ContainsFunc(p.made, func(obj runtime.Object) bool {
+		account, ok := obj.(*corev1.ServiceAccount)
+		return ok && account.Name == name
+	})
+	if name != "" && name != "default" && !shipped && !planned {
+		p.made = append(p.made, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	}
+}
+
+// generatedName differs between namespaces, so that two installs do not share it.
+func (p *bundlePlan) generatedName(prefix, salt string) string {
+	sum := sha256.Sum256([]byte(p.namespace + "/" + salt))
+	return fmt.Sprintf("%s-%x", prefix, sum[:4])
+}
