@@ -1,0 +1,97 @@
+// Package existing runs scenarios on a cluster that the user already has. All
+// requests pass a guard, which lets a run change only what it created.
+package existing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/kube"
+)
+
+type backend struct {
+	// kubeconfig has the chosen context as its current one.
+	kubeconfig *clientcmdapi.Config
+	config     *rest.Config
+	client     *kube.Client
+
+	mu     sync.Mutex
+	leases []*lease
+}
+
+// New returns the backend of the kubeconfig context that options name. It never
+// falls back on the current context.
+func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) {
+	if options.Context == "" {
+		return nil, errors.New("the existing backend needs --context NAME; it never picks the current context")
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.MigrationRules = nil // they write to the user's home
+	kubeconfig, err := rules.Load()
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	if kubeconfig.Contexts[options.Context] == nil {
+		return nil, fmt.Errorf("no context %q in %s, which has [%s]", options.Context,
+			strings.Join(rules.GetLoadingPrecedence(), ", "), strings.Join(slices.Sorted(maps.Keys(kubeconfig.Contexts)), ", "))
+	}
+	kubeconfig.CurrentContext = options.Context
+	b := &backend{kubeconfig: kubeconfig}
+	if err := b.connect(ctx); err != nil {
+		return nil, fmt.Errorf("context %q: %w", options.Context, err)
+	}
+	return b, nil
+}
+
+func (b *backend) connect(ctx context.Context) (err error) {
+	if b.config, err = clientcmd.NewDefaultClientConfig(*b.kubeconfig, &clientcmd.ConfigOverrides{}).ClientConfig(); err != nil {
+		return err
+	}
+	if b.client, err = kube.New(b.config, ""); err != nil {
+		return err
+	}
+	return b.client.Discovery().RESTClient().Get().AbsPath("/api").Do(ctx).Error()
+}
+
+func (b *backend) Acquire(_ context.Context, spec cluster.Spec) (cluster.Cluster, error) {
+	if len(spec.Nodes) > 0 {
+		return nil, &cluster.UnsupportedError{Reason: "cluster.nodes cannot be added to an existing cluster; use the sim or kind backend"}
+	}
+	for _, image := range spec.Images {
+		if image.Binary != "" || image.Stub != nil {
+			return nil, &cluster.UnsupportedError{Reason: fmt.Sprintf(
+				"image %s cannot be loaded onto an existing cluster's nodes; push it to a registry, or use the sim or kind backend", image.Pattern)}
+		}
+	}
+	l, err := b.newLease()
+	if err != nil {
+		return nil, err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.leases = append(b.leases, l)
+	return l, nil
+}
+
+// Parallel is 1, since runs would share CRDs and all else that has no namespace.
+func (b *backend) Parallel() int { return 1 }
+
+func (b *backend) Close(ctx context.Context) (err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, l := range b.leases {
+		err = errors.Join(err, l.Release(ctx))
+	}
+	b.leases = nil
+	return err
+}
