@@ -30,6 +30,9 @@ type Watch struct {
 	end context.CancelCauseFunc
 }
 
+// String is such as "op's watch of pods".
+func (w *Watch) String() string { return w.Operator + "'s watch of " + w.Resource }
+
 // Cut ends the watch as a timeout of the API server does. Events that were not
 // yet delivered come again when the operator resumes.
 func (w *Watch) Cut() { w.end(errCut) }
