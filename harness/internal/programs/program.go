@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -20,6 +21,8 @@ type Program struct {
 	Title string
 	// Source is the module. A suffix .txt is dropped from its files' names.
 	Source fs.FS
+	// Imports are the other folders of Source that the package needs.
+	Imports []string
 	// Aliases are links to the binary, for one that goes by its called name.
 	Aliases []string
 	// Stamps are NAME=VALUE for the linker's -X.
@@ -34,7 +37,7 @@ func (p Program) Build(ctx context.Context, log *slog.Logger) (dir string, err e
 		return "", err
 	}
 	dir, err = Cached(ctx, filepath.Join("programs", p.Name+"-"+key), log, func(dir, scratch string) error {
-		log.Info("building " + p.Title + ", once; the first build of a cluster's programs takes minutes")
+		log.Info("building " + p.Title + " into the cache; this is done once, and may take minutes")
 		return p.compile(ctx, dir, scratch, log)
 	})
 	if err != nil {
@@ -54,13 +57,13 @@ func (p Program) Key() (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:8]), err
 }
 
-// eachFile visits the files at the module's top and those of the package.
+// eachFile visits the files at the module's top and those of the packages.
 func (p Program) eachFile(visit func(name string, content []byte) error) error {
 	return fs.WalkDir(p.Source, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		if dir := path.Dir(name); dir != "." && dir != p.Name {
+		if dir := path.Dir(name); dir != "." && dir != p.Name && !slices.Contains(p.Imports, dir) {
 			return nil
 		}
 		content, err := fs.ReadFile(p.Source, name)
@@ -73,10 +76,10 @@ func (p Program) eachFile(visit func(name string, content []byte) error) error {
 
 func (p Program) compile(ctx context.Context, dir, scratch string, log *slog.Logger) error {
 	source := filepath.Join(scratch, "source")
-	if err := os.MkdirAll(filepath.Join(source, p.Name), 0o755); err != nil {
-		return err
-	}
 	err := p.eachFile(func(name string, content []byte) error {
+		if err := os.MkdirAll(filepath.Join(source, path.Dir(name)), 0o755); err != nil {
+			return err
+		}
 		return os.WriteFile(filepath.Join(source, name), content, 0o644)
 	})
 	if err != nil {
