@@ -13,7 +13,6 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/install"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -149,16 +148,12 @@ func (f *fault) stop() {
 }
 
 // wait returns when a stopped fault is over, and the first time with its error.
-// An operator that does not come back is for the checks to judge.
 func (f *fault) wait() error {
 	<-f.done
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	err := f.err
 	f.err = nil
-	if errors.As(err, new(*install.NotRunningError)) {
-		return nil
-	}
 	return f.named(err)
 }
 

@@ -111,6 +111,15 @@ func heal(ctx context.Context, faults []*fault) error {
 	return errors.Join(errs...)
 }
 
+// Pending reports whether a fault still waits for something to hit: it has not
+// fired, or has not used up its times. To heal it before the operator has come
+// to rest would leave it to chance whether it does.
+func (s *Set) Pending() bool {
+	return slices.ContainsFunc(s.started(), func(f *fault) bool {
+		return !f.ended() && (!f.outcome().Fired || f.spec.API != nil && f.spec.API.Times > 0)
+	})
+}
+
 // Results says what became of each fault, in the order in which they started.
 func (s *Set) Results() []reports.Fault {
 	results := []reports.Fault{}
