@@ -83,6 +83,29 @@ func conclusion(report *Report, comparison *Comparison) string {
 	}
 }
 
+// heading is the conclusion and its tone, except that in a report of prove it is
+// the proofs that count and not the verdicts.
+func heading(report *Report, comparison *Comparison) (string, Verdict) {
+	proofs := map[Proof]int{}
+	for _, run := range report.Runs {
+		proofs[run.Proof]++
+	}
+	switch code := ExitCode(report, comparison); {
+	case proofs[ProofBroken] > 0:
+		return plural(proofs[ProofBroken], "broken proof"), Fail
+	case proofs[ProofHolds] > 0 && len(doubts(report, comparison)) > 0:
+		return "No full answer", Inconclusive
+	case proofs[ProofHolds] > 0 && proofs[""] == runs(report.Runs).count(Skipped):
+		return "Every proof holds", Pass
+	case code == exitPassed:
+		return conclusion(report, comparison), Pass
+	case code == exitFailed:
+		return conclusion(report, comparison), Fail
+	default:
+		return conclusion(report, comparison), Inconclusive
+	}
+}
+
 // String is I/N, as --shard takes it.
 func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 

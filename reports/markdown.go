@@ -20,7 +20,8 @@ const (
 // writeMarkdown puts all that users wrote into code spans and blocks, where
 // nothing is markup, a link or a mention.
 func writeMarkdown(w io.Writer, report *Report, options WriteOptions) error {
-	parts := []string{fmt.Sprintf("## Seatrial: %s\n\n%s.\n", strings.ToLower(conclusion(report, options.Comparison)), report.tally())}
+	title, _ := heading(report, options.Comparison)
+	parts := []string{fmt.Sprintf("## Seatrial: %s\n\n%s.\n", strings.ToLower(title), report.tally())}
 	if report.Exploration != nil {
 		parts = append(parts, "Explored "+report.Exploration.tally()+".\n")
 	}

@@ -15,11 +15,12 @@ import (
 // The views are what page/*.html shows.
 type (
 	pageView struct {
-		Conclusion, Tally, Tone, Release, Plans string
-		Clusters, Doubts, Found                 []string
-		Filters                                 []filterView
-		Scenarios                               []scenarioView
-		Runs                                    []*runView
+		Conclusion, Tally, Release, Plans string
+		Tone                              Verdict
+		Clusters, Doubts, Found           []string
+		Filters                           []filterView
+		Scenarios                         []scenarioView
+		Runs                              []*runView
 
 		Policy string
 		Script template.JS
@@ -35,7 +36,7 @@ type (
 	}
 	runView struct {
 		Run
-		Anchor, Label, Name, Cluster, Headline, Folder string
+		Anchor, Label, Name, Outcome, Cluster, Headline, Folder string
 		// Tags are what filters select by, and Words what the search box does.
 		Tags    []string
 		Words   string
@@ -62,13 +63,9 @@ type (
 	}
 )
 
-var tones = map[int]Verdict{exitPassed: Pass, exitFailed: Fail, exitUndecided: Inconclusive, exitInterrupted: Inconclusive}
-
 func newPageView(report *Report, comparison *Comparison) *pageView {
-	page := &pageView{
-		Conclusion: conclusion(report, comparison), Tally: report.tally(), Tone: string(tones[ExitCode(report, comparison)]),
-		Release: report.Seatrial, Doubts: doubts(report, comparison),
-	}
+	page := &pageView{Tally: report.tally(), Release: report.Seatrial, Doubts: doubts(report, comparison)}
+	page.Conclusion, page.Tone = heading(report, comparison)
 	if report.Exploration != nil {
 		page.Plans, page.Found = report.Exploration.tally(), report.Exploration.Found
 	}
@@ -95,7 +92,7 @@ func newPageView(report *Report, comparison *Comparison) *pageView {
 	for _, change := range comparison.with(NoLongerRun) {
 		if change.Now == "" {
 			scenario, _, _ := strings.Cut(change.ID, "[")
-			cell := newRunView(Run{ID: change.ID, Scenario: scenario, Verdict: "absent"}, change, true)
+			cell := newRunView(Run{ID: change.ID, Scenario: scenario, Verdict: "absent", Message: "the baseline has this run, and this report does not"}, change, true)
 			cell.Label = label(cell.Run, false, false)
 			cells = append(cells, cell)
 		}
@@ -110,14 +107,17 @@ func newPageView(report *Report, comparison *Comparison) *pageView {
 
 func newRunView(run Run, change Change, compared bool) *runView {
 	view := &runView{
-		Run: run, Name: run.name(), Cluster: run.play().cluster(), Headline: run.headline(), Change: change,
+		Run: run, Name: run.name(), Outcome: verdictPast[run.Verdict], Cluster: run.play().cluster(), Headline: run.headline(), Change: change,
 		Tags: []string{string(run.Verdict)},
 	}
 	if compared {
 		view.Changes = change.details()
 	}
-	if change.Status != "" && change.Status != Unchanged {
+	if change.Status != "" && change.Status != Unchanged && change.Status != Undecided {
 		view.Tags = append(view.Tags, string(change.Status))
+	}
+	if run.Proof != "" {
+		view.Tags = append(view.Tags, "proof "+string(run.Proof))
 	}
 	if len(change.NewFindings) > 0 {
 		view.Tags = append(view.Tags, "new finding")
@@ -179,7 +179,7 @@ func (v *runView) addFindings() {
 // rank puts what got worse first, and what has nothing to say last.
 func (v *runView) rank() int {
 	switch {
-	case v.Change.Worse && v.Verdict == Fail:
+	case v.Change.Worse && v.Verdict == Fail, v.Proof == ProofBroken:
 		return -1
 	case v.Anchor == "" || v.Verdict.rank() >= Pass.rank() && len(v.Tags) > 1:
 		return 2*Pass.rank() - 1
@@ -226,7 +226,7 @@ func filters(cells []*runView) []filterView {
 	for _, verdict := range verdicts {
 		all = append(all, filterView{Tag: string(verdict), Label: verdictPast[verdict]})
 	}
-	for _, status := range slices.Concat(statuses, []Status{"new finding", "costlier", "warning"}) {
+	for _, status := range slices.Concat(statuses, []Status{"proof broken", "proof holds", "new finding", "costlier", "warning"}) {
 		all = append(all, filterView{Tag: string(status), Label: string(status)})
 	}
 	for i := range all {

@@ -64,6 +64,8 @@ type Run struct {
 	Seconds  float64   `json:"seconds"`
 	Faults   []Fault   `json:"faults"`
 	Findings []Finding `json:"findings"`
+	// Proof is set by prove, whose runs are often meant to fail.
+	Proof Proof `json:"proof,omitempty"`
 	// Emulated lists what stood in for the real thing.
 	Emulated []string `json:"emulated,omitempty"`
 	Cost     *Cost    `json:"cost,omitempty"`
@@ -71,6 +73,16 @@ type Run struct {
 	Dir    string `json:"dir,omitempty"`
 	Replay string `json:"replay"`
 }
+
+// Proof is whether a run ended as its catches entries say. It is empty if the run
+// gave no verdict on the operator.
+type Proof string
+
+// The proofs.
+const (
+	ProofHolds  Proof = "holds"
+	ProofBroken Proof = "broken"
+)
 
 // Fault is what became of one fault.
 type Fault struct {

@@ -146,3 +146,11 @@ func TestTimelinesGoToFailuresFirst(t *testing.T) {
 	addTimelines(views, func(Run) (*Timeline, error) { return nil, errors.New("gone") }, 1)
 	assert.Equal(t, "There is no timeline: gone", views[0].NoTimeline)
 }
+
+func TestAReportOfProofsIsHeadedByThem(t *testing.T) {
+	report := of("a:fail b:pass c:skipped")
+	report.Runs[0].Proof, report.Runs[1].Proof = ProofHolds, ProofHolds
+	assert.Contains(t, content(t, written(t, report), "summary.md"), "every proof holds")
+	report.Runs[1].Proof = ProofBroken
+	assert.Contains(t, content(t, written(t, report), "index.html"), "<title>Seatrial: 1 broken proof</title>")
+}
