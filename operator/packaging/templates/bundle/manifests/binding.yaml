@@ -1,0 +1,1 @@
+[[include 0 "binding" (identity "bundled-operator-olm" "${namespace}")]]

@@ -1,0 +1,1 @@
+[[include 0 "install" (identity "{{ .Release.Name }}-operator" "{{ .Release.Namespace }}")]]

@@ -1,0 +1,1 @@
+[[include 0 "install" (identity "bundled-operator" "${namespace}")]]

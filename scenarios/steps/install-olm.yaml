@@ -1,0 +1,3 @@
+# Variables: defect.
+steps:
+  - install: {name: olm, olm: {bundle: ../../fixtures/releases/0.27.0/bundle}, env: {DEFECT: "${defect}"}}
