@@ -1,0 +1,123 @@
+// Package sim is the backend that needs no containers: a real control plane for
+// each run, with simulated nodes.
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/controlplane"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/host"
+	"github.com/seatrial/seatrial/harness/internal/programs"
+)
+
+type backend struct {
+	log      *slog.Logger
+	programs map[string]string
+
+	mu       sync.Mutex
+	clusters map[*simCluster]bool
+	// noNamespaces is the cause and the cure, once the machine has refused them.
+	noNamespaces string
+}
+
+// New returns the backend. It builds the control plane if the cache lacks it.
+func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) {
+	log := cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	if err := Clean(ctx, log); err != nil {
+		log.Warn("an earlier run's folder stays", "error", err)
+	}
+	paths, err := findPrograms(ctx, options.ControlPlane, log)
+	if err != nil {
+		return nil, err
+	}
+	return &backend{log: log, programs: paths, clusters: map[*simCluster]bool{}}, nil
+}
+
+// findPrograms takes the programs from dir, and etcd from our own build if dir has none.
+func findPrograms(ctx context.Context, dir string, log *slog.Logger) (map[string]string, error) {
+	paths := map[string]string{}
+	for _, name := range slices.Backward(controlplane.Names) {
+		if dir != "" {
+			path, err := filepath.Abs(filepath.Join(dir, name))
+			if err == nil {
+				paths[name], err = exec.LookPath(path)
+			}
+			if err == nil {
+				continue
+			}
+			if name != controlplane.Etcd {
+				return nil, fmt.Errorf("--control-plane %s: %w", dir, err)
+			}
+		}
+		built, err := programs.ControlPlane(ctx, log)
+		if err != nil {
+			return nil, err
+		}
+		paths[name] = filepath.Join(built, name)
+	}
+	return paths, nil
+}
+
+func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
+	b.mu.Lock()
+	order := host.Order{LogDir: spec.LogDir, Programs: b.programs, Nodes: spec.Nodes, Images: spec.Images, NoNamespaces: b.noNamespaces}
+	b.mu.Unlock()
+
+	c, err := boot(ctx, order)
+	if refusal, ok := errors.AsType[*refusedError](err); ok {
+		order.NoNamespaces = refusal.Error()
+		b.doWithoutNamespaces(order.NoNamespaces)
+		c, err = boot(ctx, order)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start a simulated cluster: %w", err)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.clusters[c] = true
+	go func() {
+		<-c.exited
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.clusters, c)
+	}()
+	return c, nil
+}
+
+func (b *backend) doWithoutNamespaces(why string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.noNamespaces == "" {
+		b.log.Info("sim runs only stubs and local operators: " + why)
+	}
+	b.noNamespaces = why
+}
+
+// Parallel allows a run for each processor, as far as memory goes. A run waits
+// for much of its time, but takes a whole processor while its control plane starts.
+func (b *backend) Parallel() int {
+	const perRun = 1 << 30
+	return max(1, min(runtime.GOMAXPROCS(0), int(memory()/perRun)))
+}
+
+func (b *backend) Close(ctx context.Context) error {
+	b.mu.Lock()
+	clusters := slices.Collect(maps.Keys(b.clusters))
+	b.mu.Unlock()
+	var errs []error
+	for _, c := range clusters {
+		errs = append(errs, c.Release(ctx))
+	}
+	return errors.Join(errs...)
+}

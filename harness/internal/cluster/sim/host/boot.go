@@ -1,0 +1,144 @@
+package host
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"path/filepath"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/container"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/controlplane"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/kubelet"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/network"
+)
+
+// Boot starts the cluster, and returns once its nodes are Ready.
+func (h *Host) Boot(order Order, started *Started) (err error) {
+	h.booting.Lock()
+	defer h.booting.Unlock()
+	h.network = network.OnHost()
+	if order.NoNamespaces == "" {
+		if h.network, err = h.isolate(); err != nil {
+			started.Refused = err.Error()
+			return nil
+		}
+	}
+	if err := h.startControlPlane(order); err != nil {
+		return err
+	}
+	started.Credentials = h.plane.Credentials
+	return errors.Join(h.startNodes(order), context.Cause(h.health))
+}
+
+func (h *Host) isolate() (*network.Network, error) {
+	for path, content := range map[string]string{"/etc/resolv.conf": network.ResolvConf(""), "/etc/nsswitch.conf": network.NSSwitch} {
+		if err := container.Replace(path, content, filepath.Join(h.dir, filepath.Base(path))); err != nil {
+			return nil, err
+		}
+	}
+	return network.Isolate()
+}
+
+func (h *Host) startControlPlane(order Order) error {
+	address, err := h.apiAddress()
+	if err != nil {
+		return err
+	}
+	h.plane, err = controlplane.New(controlplane.Config{
+		Programs: order.Programs, Dir: h.dir, LogDir: order.LogDir, Address: address, Services: h.network.Services, Fail: h.fail,
+	})
+	if err != nil {
+		return err
+	}
+	toAPIServer := func(net.Conn) (net.Conn, error) { return net.Dial("tcp", address.String()) }
+	go network.Relay(h.front, toAPIServer)
+	if h.network.IsIsolated() {
+		// The same kubeconfig then serves inside and out.
+		inside, err := net.Listen("tcp", h.front.Addr().String())
+		if err != nil {
+			return err
+		}
+		go network.Relay(inside, toAPIServer)
+	}
+	return h.plane.Start(h.health)
+}
+
+func (h *Host) apiAddress() (netip.AddrPort, error) {
+	if h.network.IsIsolated() {
+		return netip.AddrPortFrom(h.network.Control, 6443), nil
+	}
+	free, err := net.Listen("tcp", netip.AddrPortFrom(h.network.Control, 0).String())
+	if err != nil {
+		return netip.AddrPort{}, err
+	}
+	return netip.AddrPortFrom(h.network.Control, uint16(free.Addr().(*net.TCPAddr).Port)), free.Close()
+}
+
+func (h *Host) startNodes(order Order) error {
+	client, err := kubernetes.NewForConfig(h.plane.Client(controlplane.Kubelet))
+	if err != nil {
+		return err
+	}
+	certificate, err := h.plane.Server.TLS()
+	if err != nil {
+		return err
+	}
+	trusted := x509.NewCertPool()
+	trusted.AppendCertsFromPEM(h.plane.CA.Cert)
+	factory := informers.NewSharedInformerFactory(client, 0)
+	h.kubelet, err = kubelet.New(h.ctx, kubelet.Config{
+		Client: client, Network: h.network, Images: order.Images, Dir: h.dir, NoNamespaces: order.NoNamespaces, Fail: h.fail,
+		TLS: &tls.Config{Certificates: []tls.Certificate{certificate}, ClientCAs: trusted, ClientAuth: tls.RequireAndVerifyClientCert},
+	}, factory)
+	if err != nil {
+		return err
+	}
+	if err := h.network.Serve(h.ctx, factory); err != nil {
+		return err
+	}
+	if err := h.awaitNamespaces(client); err != nil {
+		return err
+	}
+	if err := h.kubelet.Register(h.ctx, order.Nodes); err != nil {
+		return err
+	}
+	factory.Start(h.ctx.Done())
+	return h.awaitControllers(client)
+}
+
+// awaitNamespaces covers the moment in which a ready API server still lacks its own.
+func (h *Host) awaitNamespaces(client kubernetes.Interface) error {
+	return h.await("namespace "+corev1.NamespaceNodeLease, func(ctx context.Context) error {
+		_, err := client.CoreV1().Namespaces().Get(ctx, corev1.NamespaceNodeLease, metav1.GetOptions{})
+		return err
+	})
+}
+
+// awaitControllers waits for the first thing that every pod needs of them.
+func (h *Host) awaitControllers(client kubernetes.Interface) error {
+	return h.await("the default service account", func(ctx context.Context) error {
+		_, err := client.CoreV1().ServiceAccounts(corev1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
+		return err
+	})
+}
+
+func (h *Host) await(what string, get func(context.Context) error) error {
+	err := wait.PollUntilContextTimeout(h.health, 20*time.Millisecond, 3*time.Minute, true, func(ctx context.Context) (bool, error) {
+		return get(ctx) == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("wait for %s: %w", what, err)
+	}
+	return nil
+}

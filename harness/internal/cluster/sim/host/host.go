@@ -1,0 +1,122 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/netip"
+	"os"
+	"path"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/controlplane"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/kubelet"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/network"
+)
+
+// Host is the cluster, as the harness calls it. Boot comes first.
+type Host struct {
+	ctx   context.Context
+	dir   string
+	files *net.UnixConn
+	front net.Listener
+	kept  atomic.Bool
+	// health ends with the cause of the cluster's failure.
+	health context.Context
+	fail   context.CancelCauseFunc
+
+	booting sync.Mutex
+	network *network.Network
+	plane   *controlplane.Plane
+	kubelet *kubelet.Kubelet
+
+	processes table[cluster.Process]
+	undos     table[func() error]
+}
+
+func (h *Host) stop() {
+	h.booting.Lock()
+	defer h.booting.Unlock()
+	h.stopProcesses()
+	if h.kubelet != nil {
+		h.kubelet.Wait()
+	}
+	if h.plane != nil {
+		h.plane.Stop()
+	}
+}
+
+// Broken returns when the cluster has failed, or has been told to end.
+func (h *Host) Broken(_ None, breakage *Breakage) error {
+	<-h.health.Done()
+	cause := context.Cause(h.health)
+	if h.ctx.Err() != nil {
+		cause = errors.New("the cluster's process was told to end")
+	}
+	_, breakage.Unsupported = errors.AsType[*cluster.UnsupportedError](cause)
+	breakage.Message = cause.Error()
+	return nil
+}
+
+// Listen sends a listener that pods and local operators can dial.
+func (h *Host) Listen(None, *None) error {
+	listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(h.network.Control, 0)))
+	if err != nil {
+		return err
+	}
+	return errors.Join(SendFile(h.files, listener), listener.Close())
+}
+
+// Keep lets the cluster outlive the harness. Local operators do not.
+func (h *Host) Keep(None, *None) error {
+	h.kept.Store(true)
+	h.stopProcesses()
+	return nil
+}
+
+// Rediscover restarts the controller-manager.
+func (h *Host) Rediscover(None, *None) error { return h.plane.RestartControllers() }
+
+// DeleteDisk removes a disk's data.
+func (h *Host) DeleteDisk(name string, _ *None) error {
+	return os.RemoveAll(h.kubelet.HostPath("", path.Join(kubelet.DisksPath, name)))
+}
+
+// table numbers values for the harness to refer to.
+type table[T any] struct {
+	mu     sync.Mutex
+	last   int
+	values map[int]T
+}
+
+func (t *table[T]) add(value T) int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.values == nil {
+		t.values = map[int]T{}
+	}
+	t.last++
+	t.values[t.last] = value
+	return t.last
+}
+
+func (t *table[T]) get(id int) (T, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	value, ok := t.values[id]
+	if !ok {
+		return value, fmt.Errorf("nothing has the number %d", id)
+	}
+	return value, nil
+}
+
+func (t *table[T]) all() []T {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Collect(maps.Values(t.values))
+}

@@ -1,0 +1,120 @@
+package kubelet
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+	"syscall"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/container"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/gate"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/stub"
+)
+
+// stubProcess is a stub, served from within this process.
+type stubProcess struct {
+	stub      scenario.Stub
+	thawed    *gate.Gate
+	servers   []*http.Server
+	listeners []net.Listener
+	exited    chan int
+}
+
+func (i *instance) startStub(spec scenario.Stub) (process, error) {
+	s := &stubProcess{stub: spec, thawed: &i.thawed, exited: make(chan int, 1)}
+	if !i.pod.Network.IsIsolated() {
+		return s, nil
+	}
+	for _, port := range stub.Ports(spec, i.spec) {
+		listener, err := i.pod.attachment.Listen(port)
+		if errors.Is(err, syscall.EADDRINUSE) {
+			continue // another container of the pod answers there
+		}
+		if err != nil {
+			s.close()
+			return nil, err
+		}
+		server := &http.Server{Handler: s.handler(i.pod, port)}
+		s.servers, s.listeners = append(s.servers, server), append(s.listeners, listener)
+		go server.Serve(listener) //nolint:errcheck // it ends with the stub
+	}
+	return s, nil
+}
+
+// handler is built on first use: most stubs are never asked anything.
+func (s *stubProcess) handler(p *pod, port int) http.Handler {
+	build := sync.OnceValues(func() (http.Handler, error) {
+		self := p.latest.Load()
+		return stub.Handler(s.stub, port, self, func() []*corev1.Pod {
+			pods, _ := p.podList.Pods(self.Namespace).List(labels.Everything()) // a cache cannot fail
+			return pods
+		})
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.thawed.Pass(r.Context()) != nil {
+			panic(http.ErrAbortHandler)
+		}
+		handler, err := build()
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	})
+}
+
+func (s *stubProcess) Terminate() {
+	if !s.thawed.IsShut() {
+		s.exit(0)
+		return
+	}
+	go func() {
+		_ = s.thawed.Pass(context.Background()) // cannot fail
+		s.exit(0)
+	}()
+}
+
+func (s *stubProcess) Kill() { s.exit(128 + int(syscall.SIGKILL)) }
+
+func (s *stubProcess) exit(code int) {
+	select {
+	case s.exited <- code:
+	default:
+	}
+}
+
+// Freeze has nothing to add to the instance's gate.
+func (*stubProcess) Freeze(bool) {}
+
+func (s *stubProcess) Wait() (int, string) {
+	defer s.close()
+	return <-s.exited, ""
+}
+
+func (s *stubProcess) close() {
+	for i, server := range s.servers {
+		_, _ = server.Close(), s.listeners[i].Close()
+	}
+}
+
+func (s *stubProcess) Exec(ctx context.Context, argv []string, streams container.Streams) (int, error) {
+	if err := s.thawed.Pass(ctx); err != nil {
+		return 0, err
+	}
+	if streams.In != nil {
+		go io.Copy(io.Discard, streams.In) //nolint:errcheck // unread input would block the connection
+	}
+	output, code := stub.Exec(s.stub, argv)
+	if streams.Out == nil || output == "" {
+		return code, nil
+	}
+	_, err := io.WriteString(streams.Out, output)
+	return code, err
+}
