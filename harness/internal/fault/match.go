@@ -30,7 +30,7 @@ func matchesVerb(verb string, call proxy.Call) bool {
 
 // matchesResource reads resource[.group][/subresource].
 func matchesResource(want string, call proxy.Call) bool {
-	if want == "" {
+	if want == "" || want == "*" {
 		return !background(call)
 	}
 	want, subresource, _ := strings.Cut(strings.ToLower(want), "/")

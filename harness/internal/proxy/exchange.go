@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httputil"
@@ -145,7 +146,7 @@ func (x *exchange) failed(w http.ResponseWriter, _ *http.Request, err error) {
 		writeStatus(w, *x.fate.Status)
 		return
 	}
-	if broken := new(*net.OpError); errors.As(err, broken) {
+	if errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		_ = x.conn.Close()
 	}
 	abort()

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,14 +20,19 @@ func (u *upstream) rewind(r *http.Request, call Call, version string) *http.Resp
 	if call.Verb == "list" {
 		return u.listAt(r, version)
 	}
-	// A watch from version 0 begins with the state. To make that up takes JSON,
-	// and a bookmark that only the API server can give if it is a streaming list.
-	if call.StreamingList || r.Header.Get("Upgrade") != "" {
+	// A watch from version 0 begins with the state. The proxy can make that up
+	// only as whole objects in plain JSON, and without a streaming list's bookmark.
+	if call.StreamingList || r.Header.Get("Upgrade") != "" || strings.Contains(r.Header.Get("Accept"), ";as=") {
 		return nil
 	}
 	r = r.Clone(r.Context())
 	r.Header.Set("Accept", runtime.ContentTypeJSON)
-	state, err := addedEvents(u.listAt(r, version))
+	list := u.listAt(r, version)
+	if list == nil {
+		return nil
+	}
+	defer func() { _ = list.Body.Close() }()
+	state, err := addedEvents(list.Body)
 	if err != nil {
 		return nil
 	}
@@ -69,13 +75,10 @@ func (u *upstream) get(r *http.Request, edit func(url.Values)) *http.Response {
 	return reply
 }
 
-func addedEvents(reply *http.Response) ([]byte, error) {
-	if reply == nil {
-		return nil, io.EOF
-	}
-	defer func() { _ = reply.Body.Close() }()
+// addedEvents turns a list into the events that a watch would begin with.
+func addedEvents(body io.Reader) ([]byte, error) {
 	var list unstructured.UnstructuredList
-	if err := json.NewDecoder(reply.Body).Decode(&list); err != nil {
+	if err := json.NewDecoder(body).Decode(&list); err != nil {
 		return nil, err
 	}
 	var events bytes.Buffer
