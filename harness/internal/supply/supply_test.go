@@ -122,6 +122,23 @@ func TestSupply(t *testing.T) {
 		assert.NotEqual(b, b.address("web"), b.address("db-0"))
 	})
 
+	run("what is being deleted is not served, and fires no fault", func(b bench) {
+		services := client.CoreV1().Services(client.Namespace)
+		_, err := services.Create(b.Context(), &corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Name: "left", Finalizers: []string{"example.com/stuck"}},
+			Spec:       corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}},
+		}, metav1.CreateOptions{})
+		require.NoError(b, err)
+		require.NoError(b, services.Delete(b.Context(), "left", metav1.DeleteOptions{}))
+		hold := supply.Withhold("")
+		_, err = services.Patch(b.Context(), "left", types.MergePatchType, []byte(`{"spec": {"type": "LoadBalancer"}}`), metav1.PatchOptions{})
+		require.NoError(b, err)
+		b.balancer("live")
+		b.hit(hold, "live")
+		b.release(hold, "Service/live")
+		assert.Empty(b, b.address("left"))
+	})
+
 	run("it outlives a restart of the API server", func(b bench) {
 		undo, err := sim.(cluster.Machines).StopAPIServer(b.Context())
 		require.NoError(b, err)
