@@ -53,6 +53,13 @@ func Create(path string, header Header, subscribers ...func(Record)) (*Log, erro
 	return l, nil
 }
 
+// Subscribe adds a subscriber, which sees the records from here on.
+func (l *Log) Subscribe(subscriber func(Record)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.subscribers = append(l.subscribers, subscriber)
+}
+
 // Now is the time since the run began.
 func (l *Log) Now() time.Duration { return time.Since(l.began) }
 

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/shard"
+	"github.com/seatrial/seatrial/harness/internal/suite"
+	"github.com/seatrial/seatrial/reports"
+)
+
+const (
+	defaultOut = "seatrial-out"
+	mostShards = 1000
+)
+
+// selectFlags pick runs.
+type selectFlags struct {
+	vars, names, labels []string
+	backend             string
+}
+
+func (f *selectFlags) add(cmd *cobra.Command) {
+	cmd.Args = some("a scenario file or folder")
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt)
+	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "set a variable or pin a matrix axis, as `NAME=VALUE`")
+	cmd.Flags().StringArrayVar(&f.names, "name", nil, "only scenarios whose name matches `GLOB`, or the run with this id")
+	cmd.Flags().StringArrayVarP(&f.labels, "label", "l", nil, "only scenarios whose labels match `SELECTOR`, such as case=upgrade")
+	cmd.Flags().StringVar(&f.backend, "backend", "sim", "where to play: "+strings.Join(suite.Backends(), ", "))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions(suite.Backends(), cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (f *selectFlags) selection(cmd *cobra.Command, paths []string) (suite.Selection, error) {
+	vars := map[string]string{}
+	for _, assignment := range f.vars {
+		name, value, ok := strings.Cut(assignment, "=")
+		if !ok || name == "" {
+			return suite.Selection{}, fmt.Errorf("--var %q: write it as NAME=VALUE", assignment)
+		}
+		vars[name] = value
+	}
+	return suite.Selection{
+		Paths: paths, Vars: vars, Names: f.names, Labels: strings.Join(f.labels, ","),
+		Setting: scenario.Setting{Backend: f.backend, Offline: offline(cmd)},
+	}, nil
+}
+
+func (f *selectFlags) cases(cmd *cobra.Command, paths []string) ([]scenario.Case, error) {
+	selection, err := f.selection(cmd, paths)
+	if err != nil {
+		return nil, err
+	}
+	return selection.Cases()
+}
+
+// playFlags say how runs are played.
+type playFlags struct {
+	settings suite.Settings
+	shard    shardFlag
+	quiet    bool
+	pause    bool
+}
+
+func (f *playFlags) add(cmd *cobra.Command) {
+	flags, s := cmd.Flags(), &f.settings
+	flags.StringVar(&s.Cluster.Context, "context", "", "the kubeconfig context `NAME` of an existing cluster")
+	flags.StringVar(&s.Cluster.ControlPlane, "control-plane", "", "on sim, take the Kubernetes programs from `DIR`")
+	flags.StringVar(&s.Cluster.NodeImage, "node-image", "", "on kind, use this node `IMAGE`")
+	flags.StringVar(&s.Out, "out", defaultOut, "write the report into `DIR`")
+	flags.Int64Var(&s.Seed, "seed", 1, "the seed of every random choice")
+	flags.IntVar(&s.Repeat, "repeat", 1, "play each run `N` times, with the seed counted up")
+	flags.IntVar(&s.Parallel, "parallel", 0, "on sim, play `N` runs at once (default: what the machine bears)")
+	flags.Var(&f.shard, "shard", "play only part `I/N` of the runs; I counts from 0")
+	flags.BoolVar(&s.Keep, "keep", false, "leave the last run's cluster running")
+	flags.BoolVar(&s.KeepOnFailure, "keep-on-failure", false, "leave the cluster of the first run that fails running")
+	flags.BoolVar(&f.pause, "pause-on-failure", false, "print a failed run's kubeconfig, and wait for Enter before teardown")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print verdicts only, no progress")
+	cobra.CheckErr(cmd.MarkFlagDirname("out"))
+}
+
+// open checks the flags, and starts the backend.
+func (f *playFlags) open(cmd *cobra.Command) (*suite.Session, error) {
+	level := slog.LevelInfo
+	if f.quiet {
+		level = slog.LevelWarn
+	}
+	f.settings.Backend = cmd.Flag("backend").Value.String()
+	f.settings.Cluster.Log = newProgress(cmd.ErrOrStderr(), level)
+	f.settings.Cluster.Offline = offline(cmd)
+	if f.pause {
+		f.settings.Pause = pauser(cmd.InOrStdin(), cmd.ErrOrStderr())
+	}
+	if err := f.settings.Check(); err != nil {
+		return nil, err
+	}
+	return suite.Open(cmd.Context(), f.settings), nil
+}
+
+func offline(cmd *cobra.Command) bool {
+	flag, _ := cmd.Flags().GetBool("offline")
+	variable, _ := strconv.ParseBool(os.Getenv("SEATRIAL_OFFLINE"))
+	return flag || variable
+}
+
+// shardFlag is nil without --shard.
+type shardFlag struct{ *reports.Shard }
+
+func (f *shardFlag) Type() string { return "I/N" }
+
+func (f *shardFlag) String() string {
+	if f.Shard == nil {
+		return ""
+	}
+	return f.Shard.String()
+}
+
+func (f *shardFlag) Set(text string) error {
+	before, after, _ := strings.Cut(text, "/")
+	index, badIndex := strconv.Atoi(before)
+	count, badCount := strconv.Atoi(after)
+	if badIndex != nil || badCount != nil || index < 0 || index >= count || count > mostShards {
+		return fmt.Errorf("write it as I/N, with I from 0 to N-1 and N at most %d", mostShards)
+	}
+	f.Shard = &reports.Shard{Index: index, Count: count}
+	return nil
+}
+
+// pick returns the cases of this shard.
+func (f *shardFlag) pick(cases []scenario.Case, earlier *reports.Report) []scenario.Case {
+	if f.Shard == nil {
+		return cases
+	}
+	parts := suite.Shards(cases, f.Count, earlier)
+	f.Shard = shard.Of(parts, f.Index)
+	return suite.Only(cases, parts[f.Index])
+}
+
+// baselineFlag is the path of an earlier report.
+type baselineFlag struct{ path string }
+
+func (f *baselineFlag) add(cmd *cobra.Command, usage string) {
+	cmd.Flags().StringVar(&f.path, "baseline", "", usage)
+}
+
+// read returns nil without --baseline.
+func (f *baselineFlag) read() (*reports.Report, error) {
+	if f.path == "" {
+		return nil, nil
+	}
+	baseline, err := reports.Read(f.path)
+	if err != nil {
+		return nil, fmt.Errorf("--baseline: %w", err)
+	}
+	return baseline, nil
+}

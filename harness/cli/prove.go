@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/suite"
+	"github.com/seatrial/seatrial/reports"
+)
+
+func proveCommand() *cobra.Command {
+	var (
+		selected selectFlags
+		play     playFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "prove PATH...",
+		Short: "Play each catches entry, to show that the scenarios can fail for the right reason",
+		Long: `Prove plays each catches entry of the scenarios, and exits with 0 only if each ends
+as it says. The report keeps the runs' own verdicts, so most of them are failures.`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			selection, err := selected.selection(cmd, paths)
+			if err != nil {
+				return err
+			}
+			proofs, err := selection.Proofs()
+			if err != nil {
+				return err
+			}
+			session, err := play.open(cmd)
+			if err != nil {
+				return err
+			}
+			count := map[suite.Outcome]int{}
+			runs := session.Prove(cmd.Context(), proofs, play.shard.pick(suite.ProofCases(proofs), nil), func(proven suite.Proven) {
+				count[proven.Outcome]++
+				printProven(cmd.OutOrStdout(), proven)
+			})
+			report := play.finish(cmd, session, runs)
+			fmt.Fprintf(cmd.OutOrStdout(), "\n%d hold, %d broken, %d unproven, %d skipped\n",
+				count[suite.Holds], count[suite.Broken], count[suite.Unproven], count[suite.Skipped])
+			code := 0
+			if count[suite.Broken] > 0 {
+				code = exitFailed
+			} else if count[suite.Unproven] > 0 || count[suite.Holds] == 0 {
+				code = exitNoAnswer
+			}
+			return save(cmd, session.Out, report, nil, code)
+		},
+	}
+	selected.add(cmd)
+	play.add(cmd)
+	return cmd
+}
+
+func printProven(out io.Writer, p suite.Proven) {
+	label := strings.ToUpper(string(p.Outcome))
+	say := func(format string, args ...any) {
+		fmt.Fprintln(out, oneLine(fmt.Sprintf("%s %s  ", label, p.Run.ID)+fmt.Sprintf(format, args...)))
+	}
+	switch {
+	case p.Outcome == suite.Skipped:
+		say("%s", p.Run.Message)
+	case p.Finding != nil:
+		found := scenario.Finding{Check: p.Finding.Check, Step: p.Finding.Step, Object: p.Finding.Object, Reason: p.Finding.Reason}
+		say("caught by %s (%.1fs)", describeFinding(found), p.Run.Seconds)
+	case p.Outcome == suite.Holds:
+		say("the control passes (%.1fs)", p.Run.Seconds)
+	case p.Catch.Passes:
+		say("%s: the control must pass, but:", p.Catch.Pos)
+		reports.PrintRun(out, p.Run)
+	default:
+		say("%s: it must be caught by %s, but:", p.Catch.Pos, describeFinding(p.Catch.Finding))
+		reports.PrintRun(out, p.Run)
+	}
+}
+
+func describeFinding(f scenario.Finding) string {
+	text := f.Check
+	for _, part := range [][2]string{{" at step %q", f.Step}, {" on %s", f.Object}, {", %s", f.Reason}} {
+		if part[1] != "" {
+			text += fmt.Sprintf(part[0], part[1])
+		}
+	}
+	return text
+}

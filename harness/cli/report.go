@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatrial/seatrial/harness/internal/runner"
+	"github.com/seatrial/seatrial/reports"
+)
+
+type reportFlags struct {
+	out, saveBaseline string
+	baseline          baselineFlag
+	judge             bool
+}
+
+func reportCommand() *cobra.Command {
+	var flags reportFlags
+	cmd := &cobra.Command{
+		Use:   "report DIR...",
+		Short: "Merge results, compare them with a baseline, and write them again",
+		Example: `  seatrial report shard-* --out merged --baseline baseline.json
+  seatrial report seatrial-out --judge`,
+		Args: some("the folder of a report"),
+		RunE: flags.run,
+	}
+	cmd.Flags().StringVar(&flags.out, "out", "", "write the report into `DIR` (default: the folder given, or "+defaultOut+" for several)")
+	cmd.Flags().BoolVar(&flags.judge, "judge", false, "judge each run again from its saved history")
+	cmd.Flags().StringVar(&flags.saveBaseline, "save-baseline", "", "also write a small baseline to `FILE`")
+	flags.baseline.add(cmd, "fail only on what is worse than in this earlier report `FILE`")
+	return cmd
+}
+
+func (f *reportFlags) run(cmd *cobra.Command, dirs []string) error {
+	baseline, err := f.baseline.read()
+	if err != nil {
+		return err
+	}
+	out := f.folder(dirs)
+	report, err := reports.Merge(out, dirs...)
+	if err != nil {
+		return err
+	}
+	for i := range report.Runs {
+		if f.judge {
+			if err := runner.Rejudge(out, &report.Runs[i]); err != nil {
+				return err
+			}
+		}
+		reports.PrintRun(cmd.OutOrStdout(), report.Runs[i])
+	}
+	if f.saveBaseline != "" {
+		if err := reports.WriteBaseline(f.saveBaseline, report); err != nil {
+			return fmt.Errorf("--save-baseline: %w", err)
+		}
+	}
+	return conclude(cmd, out, report, baseline)
+}
+
+func (f *reportFlags) folder(dirs []string) string {
+	if f.out != "" {
+		return f.out
+	}
+	if info, err := os.Stat(filepath.Join(dirs[0], "report.json")); len(dirs) == 1 && err == nil && !info.IsDir() {
+		return dirs[0]
+	}
+	return defaultOut
+}

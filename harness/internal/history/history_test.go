@@ -1,0 +1,144 @@
+package history
+
+import (
+	"encoding/base64"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+func added(kind, name string, fields map[string]any) Record {
+	obj := &unstructured.Unstructured{Object: fields}
+	obj.SetAPIVersion("v1")
+	obj.SetKind(kind)
+	obj.SetName(name)
+	return Record{Change: &Change{Type: Added, Object: obj}}
+}
+
+func secret(name, value string) Record {
+	return added("Secret", name, map[string]any{"data": map[string]any{"key": base64.StdEncoding.EncodeToString([]byte(value))}})
+}
+
+// save records a history and returns its path.
+func save(t *testing.T, records ...Record) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), FileName)
+	log, err := Create(path, Header{Run: "test"})
+	require.NoError(t, err)
+	for _, r := range records {
+		log.Record(r)
+	}
+	require.NoError(t, log.Close())
+	return path
+}
+
+func readAll(t *testing.T, path string) []Record {
+	t.Helper()
+	var records []Record
+	for r, err := range Read(path) {
+		require.NoError(t, err)
+		records = append(records, r)
+	}
+	return records
+}
+
+func TestSecretValuesNeverReachTheDisk(t *testing.T) {
+	const password = `c0rrect"horse`
+	const jwt = "eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJzb21lb25lIn0.c2lnbmF0dXJlLWJ5dGVz"
+	copied := added("ConfigMap", "copy", map[string]any{"data": map[string]any{"url": "db://admin:" + password + "@db"}})
+	path := save(t,
+		Record{Line: &Line{Text: "logged before the watch saw it: " + password}},
+		secret("login", password),
+		Record{Line: &Line{Text: `{"password":"c0rrect\"horse","token":"` + jwt + `"}`}},
+		Record{Request: &Request{Message: "invalid: " + base64.StdEncoding.EncodeToString([]byte(password))}},
+		Record{Step: &Step{Details: []string{"output: " + password}}},
+		copied,
+	)
+
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	for _, leak := range []string{"horse", base64.StdEncoding.EncodeToString([]byte(password)), "eyJ"} {
+		assert.NotContains(t, string(content), leak)
+	}
+	assert.Contains(t, string(content), "db://admin:[redacted]@db")
+	assert.Contains(t, copied.Change.Object.Object["data"].(map[string]any)["url"], password, "a shared record must stay as it was")
+}
+
+func TestSecretsCompareWithinARun(t *testing.T) {
+	records := readAll(t, save(t, secret("a", "first value"), secret("b", "first value"), secret("c", "other value")))
+	data := func(i int) any { return records[i].Change.Object.Object["data"] }
+	assert.Equal(t, data(1), data(2))
+	assert.NotEqual(t, data(1), data(3))
+}
+
+func TestANameInASecretStaysReadable(t *testing.T) {
+	records := readAll(t, save(t, added("Service", "database", nil), secret("binding", "database"), Record{Line: &Line{Text: "database is up"}}))
+	assert.Equal(t, "database is up", records[3].Line.Text)
+}
+
+func TestAFloodedLogIsCutButKeepsItsPanic(t *testing.T) {
+	budget, kept := newLineBudget(), 0
+	noise := &Line{Operator: "loud", Text: strings.Repeat("x", 1000)}
+	for range 100_000 {
+		kept += len(budget.admit(0, noise))
+	}
+	assert.Less(t, kept*len(noise.Text), logBurst)
+	assert.Len(t, budget.admit(0, &Line{Operator: "other", Text: "hello"}), 1)
+
+	lines := budget.admit(0, &Line{Operator: "loud", Text: "panic: nil map"})
+	require.Len(t, lines, 2)
+	assert.Contains(t, lines[0].Text, "lines left out")
+	assert.Len(t, budget.admit(time.Second, noise), 1, "the budget grows with time")
+}
+
+func TestAFullDiskIsReported(t *testing.T) {
+	log, err := Create(filepath.Join(t.TempDir(), FileName), Header{})
+	require.NoError(t, err)
+	require.NoError(t, log.file.Close())
+	assert.ErrorContains(t, log.Close(), "writing the history")
+	assert.Error(t, <-log.Failed())
+}
+
+func TestReadNamesThePlaceAndTheCause(t *testing.T) {
+	const header = `{"at":0,"header":{"version":1}}` + "\n"
+	for text, want := range map[string]string{
+		"":                                 "h: the history is empty",
+		`{"at":0,"mark":{}}`:               "h:1: not a history",
+		`{"at":0,"header":{"version":99}}`: "h:1: the history has version 99",
+		header + `{"at":1,"chan`:           "h:2: not a record",
+		header + `{"at":1,"change":{}}`:    "h:2: the change has no object",
+	} {
+		var last error
+		for _, last = range decode("h", strings.NewReader(text)) {
+		}
+		assert.ErrorContains(t, last, want)
+	}
+}
+
+func TestReadIgnoresHowAnEditorSavedIt(t *testing.T) {
+	path := save(t, Record{Line: &Line{Text: "größe"}})
+	clean := readAll(t, path)
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, []byte("\uFEFF"+strings.ReplaceAll(string(content), "\n", "\r\n\r\n")), 0o600))
+	assert.Equal(t, clean, readAll(t, path))
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(`{"at":0,"header":{"version":1}}` + "\n" + `{"at":1,"change":{"type":"added","object":{"apiVersion":"v1","kind":"Pod"}}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		for r, err := range decode("h", strings.NewReader(text)) {
+			if err != nil {
+				assert.True(t, strings.HasPrefix(err.Error(), "h:"), "an error names its place")
+			} else if r.Change != nil {
+				assert.NotNil(t, r.Change.Object)
+			}
+		}
+	})
+}

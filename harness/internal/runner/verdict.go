@@ -1,0 +1,74 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/seatrial/seatrial/harness/internal/check"
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/reports"
+)
+
+// Judge returns the findings of the run that is saved in dir. It needs no cluster.
+func Judge(dir string) ([]reports.Finding, error) {
+	judge := check.NewJudge()
+	var header history.Header
+	for r, err := range history.Read(filepath.Join(dir, history.FileName)) {
+		if err != nil {
+			return nil, err
+		}
+		if r.Header != nil {
+			header = *r.Header
+		}
+		judge.Observe(r)
+	}
+	if _, err := os.Stat(filepath.Join(dir, freshDir, history.FileName)); errors.Is(err, os.ErrNotExist) {
+		return judge.Findings(), nil
+	}
+	differences, err := compareWithFresh(dir, header.Checks[freshCheck])
+	return append(judge.Findings(), differences...), err
+}
+
+// Rejudge replaces the findings and the verdict of a run whose report is in
+// out. A run that did not get as far as a verdict on the operator stays as it is.
+func Rejudge(out string, result *reports.Run) error {
+	if result.Verdict == reports.Error || result.Verdict == reports.Skipped {
+		return nil
+	}
+	if !filepath.IsLocal(result.Dir) {
+		return fmt.Errorf("run %s has no history in %s", result.ID, out)
+	}
+	findings, err := Judge(filepath.Join(out, result.Dir))
+	if err != nil {
+		return err
+	}
+	result.Findings = findings
+	decide(result, nil)
+	return nil
+}
+
+// decide sets the verdict. A broken harness or cluster is never held against the operator.
+func decide(result *reports.Run, err error) {
+	unsupported, skipped := errors.AsType[*cluster.UnsupportedError](err)
+	failure := slices.IndexFunc(result.Findings, fails)
+	unfired := slices.IndexFunc(result.Faults, func(f reports.Fault) bool { return !f.Fired })
+	switch {
+	case skipped:
+		result.Verdict, result.Message, result.Findings = reports.Skipped, unsupported.Reason, nil
+	case err != nil:
+		result.Verdict, result.Message, result.Findings = reports.Error, err.Error(), nil
+	case failure >= 0:
+		finding := result.Findings[failure]
+		result.Verdict, result.Message = reports.Fail, finding.Check+": "+finding.Message
+	case unfired >= 0:
+		result.Verdict, result.Message = reports.Inconclusive, fmt.Sprintf("the fault %q never fired", result.Faults[unfired].Name)
+	default:
+		result.Verdict, result.Message = reports.Pass, ""
+	}
+}
+
+func fails(f reports.Finding) bool { return f.Severity == reports.SeverityFail }

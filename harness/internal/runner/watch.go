@@ -1,0 +1,104 @@
+package runner
+
+import (
+	"context"
+	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/condition"
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/kube"
+	"github.com/seatrial/seatrial/harness/internal/observe"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+)
+
+// undefinedPause is the wait before a kind that is not served yet is looked for again.
+const undefinedPause = 200 * time.Millisecond
+
+// backlog is how many changes may wait for their judgement before the watch is held up.
+const backlog = 4096
+
+// watcher follows a condition on a watch of its own. That watch begins with a
+// consistent read, so it never shows a copy older than an earlier step's write.
+type watcher struct {
+	run       *run
+	spec      scenario.Condition
+	condition *condition.Condition
+	updates   chan observe.Update
+	selected  *selection // set before the first update that is no error
+	view      view
+	schema    *condition.Schema
+	hasSchema bool
+}
+
+// watch starts a watcher, which runs until ctx ends.
+func (r *run) watch(ctx context.Context, spec scenario.Condition) (*watcher, error) {
+	compiled, err := condition.Compile(spec, r.scenario.Vars)
+	if err != nil {
+		return nil, err
+	}
+	w := &watcher{run: r, spec: spec, condition: compiled, updates: make(chan observe.Update, backlog)}
+	w.view.err = errNoAnswer
+	go w.follow(ctx)
+	return w, nil
+}
+
+func (w *watcher) follow(ctx context.Context) {
+	send := func(u observe.Update) bool {
+		select {
+		case w.updates <- u:
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	}
+	for {
+		selected, err := w.run.resolve(w.spec.Selection)
+		if err == nil {
+			w.selected = selected
+			observe.Follow(ctx, selected.client, selected.options, send)
+			return
+		}
+		if !send(observe.Update{Err: err}) {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(undefinedPause):
+		}
+	}
+}
+
+// take applies an update. It returns how the condition fails, or nil if it
+// holds, and whether the cluster could be read at all.
+func (w *watcher) take(ctx context.Context, u observe.Update) (failed *failure, known bool) {
+	w.view.update(u)
+	if w.view.err != nil {
+		return unreadable(w.spec.Selection, w.view.err), false
+	}
+	items := w.view.items()
+	if !w.hasSchema && len(w.spec.Match) > 0 && len(items) > 0 {
+		if err := w.fetchSchema(ctx); err != nil {
+			return unreadable(w.spec.Selection, err), false
+		}
+	}
+	mismatch := w.condition.Eval(items, w.schema)
+	if mismatch == nil {
+		return nil, true
+	}
+	failed = &failure{reason: mismatch.Reason, message: mismatch.Message, details: mismatch.Details, objects: mismatch.Objects}
+	if len(failed.objects) == 0 {
+		failed.objects = []history.Ref{w.selected.ref}
+	}
+	return failed, true
+}
+
+func (w *watcher) fetchSchema(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, w.run.scenario.Timeout)
+	defer cancel()
+	return kube.Retry(ctx, func() (err error) {
+		w.schema, err = condition.FetchSchema(ctx, w.run.kube.Discovery(), w.selected.mapping.GroupVersionKind)
+		w.hasSchema = err == nil
+		return err
+	})
+}
