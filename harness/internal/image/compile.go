@@ -5,6 +5,7 @@ import (
 	"debug/buildinfo"
 	"errors"
 	"fmt"
+	"go/build"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -26,7 +27,11 @@ func (t target) compile(ctx context.Context, dir string, log *slog.Logger) (stri
 	}
 	source, pkg := t.path, "."
 	if !info.IsDir() {
-		source, pkg = filepath.Split(t.path)
+		// A file stands for its package, unless a build constraint keeps it out of it.
+		source = filepath.Dir(t.path)
+		if member, _ := build.Default.MatchFile(source, info.Name()); !member {
+			pkg = info.Name()
+		}
 	}
 	name := filepath.Base(source)
 	// go build leaves an output that is up to date as it is, without linking.
@@ -34,11 +39,11 @@ func (t target) compile(ctx context.Context, dir string, log *slog.Logger) (stri
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
-	build := programs.GoBuild{
+	command := programs.GoBuild{
 		Title: name, Dir: source, OS: t.goos, Arch: runtime.GOARCH,
 		Args: []string{"-buildvcs=false", "-ldflags=-s -w", "-o", latest, pkg},
 	}
-	if err := build.Run(ctx, log); err != nil {
+	if err := command.Run(ctx, log); err != nil {
 		return "", err
 	}
 	if _, err := buildinfo.ReadFile(latest); err != nil {
@@ -59,15 +64,15 @@ func pin(latest, name string) (string, error) {
 	}
 	now := time.Now()
 	dir := filepath.Join(filepath.Dir(latest), fmt.Sprintf("build-%d", now.UnixNano()))
-	for _, build := range builds {
-		if !strings.HasPrefix(build.Name(), "build-") {
+	for _, entry := range builds {
+		if !strings.HasPrefix(entry.Name(), "build-") {
 			continue
 		}
-		old := filepath.Join(filepath.Dir(latest), build.Name())
+		old := filepath.Join(filepath.Dir(latest), entry.Name())
 		if binary, err := os.Stat(filepath.Join(old, name)); err == nil && os.SameFile(info, binary) {
 			return filepath.Join(old, name), os.Chtimes(old, now, now)
 		}
-		if used, err := build.Info(); err == nil && now.Sub(used.ModTime()) > keepBuilds {
+		if used, err := entry.Info(); err == nil && now.Sub(used.ModTime()) > keepBuilds {
 			_ = os.RemoveAll(old)
 		}
 	}

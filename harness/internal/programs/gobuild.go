@@ -3,15 +3,18 @@ package programs
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/child"
+	"github.com/seatrial/seatrial/harness/internal/cluster"
 )
 
 const progressEvery = 15 * time.Second
@@ -29,21 +32,22 @@ type GoBuild struct {
 
 // Run logs progress while the build lasts. Its error holds what the compiler said.
 func (b GoBuild) Run(ctx context.Context, log *slog.Logger) error {
-	cmd := exec.CommandContext(ctx, "go", append([]string{"build", "-v"}, b.Args...)...)
-	cmd.Dir = b.Dir
-	cmd.Env = append(append(os.Environ(), "PWD="+b.Dir, "CGO_ENABLED=0", "GOOS="+b.OS, "GOARCH="+b.Arch), b.Env...)
-	// The compiler and the linker are children of go, and must end with it.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	output, err := cmd.StderrPipe()
+	if _, err := exec.LookPath("go"); err != nil {
+		return fmt.Errorf("that needs Go: %w", err)
+	}
+	output, sink := io.Pipe()
+	process, err := child.Start(cluster.Command{
+		Argv: append([]string{"go", "build", "-v"}, b.Args...), Dir: b.Dir, Output: sink,
+		Env: slices.Concat(os.Environ(), []string{"PWD=" + b.Dir, "CGO_ENABLED=0", "GOOS=" + b.OS, "GOARCH=" + b.Arch}, b.Env),
+	})
 	if err != nil {
 		return err
 	}
-	if err := cmd.Start(); errors.Is(err, exec.ErrNotFound) {
-		return fmt.Errorf("it needs Go (https://go.dev/dl): %w", err)
-	} else if err != nil {
-		return err
-	}
+	defer context.AfterFunc(ctx, func() { _ = process.Signal(os.Kill) })()
+	go func() {
+		_, _ = process.Wait()
+		_ = sink.Close()
+	}()
 
 	var downloaded, compiled atomic.Int64
 	defer Progress(log, func() string {
@@ -60,12 +64,15 @@ func (b GoBuild) Run(ctx context.Context, log *slog.Logger) error {
 			complaints = append(complaints, line)
 		}
 	}
-	if err := cmd.Wait(); ctx.Err() != nil {
+	_ = output.Close()
+	code, err := process.Wait()
+	switch {
+	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	} else if err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, strings.Join(complaints, "\n"))
+	case code != 0:
+		return fmt.Errorf("go build exited with %d:\n%s", code, strings.Join(complaints, "\n"))
 	}
-	return nil
+	return err
 }
 
 // Progress logs a status now and then, with the time taken, until stop is called.

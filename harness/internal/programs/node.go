@@ -2,10 +2,12 @@ package programs
 
 import "runtime"
 
+const containerdVersion = "v2.4.2"
+
 // Node lists every program of a Linux node: the control plane, the node's own
 // Kubernetes programs, containerd and CoreDNS.
 func Node() []Program {
-	containerd := []string{"github.com/containerd/containerd/v2/version.Version=v2.4.2"}
+	containerd := []string{"github.com/containerd/containerd/v2/version.Version=" + containerdVersion}
 	list := []Program{
 		controlPlane("linux"),
 		{

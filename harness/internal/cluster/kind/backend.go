@@ -1,0 +1,195 @@
+// Package kind is the backend of real nodes: a kind cluster on Docker or
+// Podman, which serves one run after another.
+package kind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/kind/pkg/apis/config/defaults"
+
+	"github.com/seatrial/seatrial/harness/internal/agent"
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/kind/engine"
+	"github.com/seatrial/seatrial/harness/internal/cluster/kind/nodeimage"
+	"github.com/seatrial/seatrial/harness/internal/programs"
+)
+
+// Bounds on what should take far less, so that a hung engine is an error.
+const (
+	engineWithin = time.Minute
+	createWithin = 6 * time.Minute
+	pullWithin   = 20 * time.Minute
+	resetWithin  = 90 * time.Second
+)
+
+var errClosed = errors.New("the kind backend is closed")
+
+// Engine returns the name of the container engine that answers.
+func Engine(ctx context.Context) (name string, err error) {
+	e, err := engine.Find(ctx, os.Getenv("KIND_EXPERIMENTAL_PROVIDER"))
+	return string(e), err
+}
+
+type backend struct {
+	options cluster.Options
+	engine  engine.Engine
+	closed  context.Context
+	close   context.CancelCauseFunc
+	// turn is held from Acquire until the run gives the cluster back.
+	turn chan struct{}
+
+	mu    sync.Mutex
+	image nodeImage
+	site  *site
+}
+
+// New returns the backend. The cluster is made by the first Acquire.
+func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) {
+	if options.Log == nil {
+		options.Log = slog.New(slog.DiscardHandler)
+	}
+	name, err := Engine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b := &backend{options: options, engine: engine.Engine(name), turn: make(chan struct{}, 1)}
+	dir, err := claimsDir(b.engine)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.engine.Prepare(dir); err != nil {
+		return nil, err
+	}
+	if err := clean(ctx, b.engine, options.Log); err != nil {
+		options.Log.Warn(err.Error())
+	}
+	b.closed, b.close = context.WithCancelCause(context.Background())
+	return b, nil
+}
+
+func (b *backend) Parallel() int { return 1 }
+
+func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(b.closed, func() { cancel(errClosed) })()
+	select {
+	case b.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err := b.prepare(ctx, spec); err != nil {
+		<-b.turn
+		return nil, err
+	}
+	return newLease(b, b.site, spec), nil
+}
+
+// prepare resets the cluster, or makes a new one if there is none that serves.
+func (b *backend) prepare(ctx context.Context, spec cluster.Spec) error {
+	if b.closed.Err() != nil {
+		return errClosed
+	}
+	wanted := workersOf(spec.Nodes)
+	if b.site != nil && !b.site.broken.Load() && len(b.site.workers) >= len(wanted) {
+		err := b.site.reset(ctx, wanted, spec.Images)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		b.options.Log.Warn(fmt.Sprintf("cluster %s is replaced: %v", b.site.name, err))
+	}
+	if err := b.discard(ctx); err != nil {
+		b.options.Log.Warn(err.Error())
+	}
+	if err := b.create(ctx, len(wanted)); err != nil {
+		return errors.Join(err, b.discard(ctx))
+	}
+	return b.site.reset(ctx, wanted, spec.Images)
+}
+
+func (b *backend) create(ctx context.Context, workers int) error {
+	log := b.options.Log
+	if b.image.name == "" {
+		image, err := b.findImage(ctx)
+		if err != nil {
+			return err
+		}
+		b.image = image
+	}
+	binary, err := agent.Build(ctx, log)
+	if err != nil {
+		return err
+	}
+	owned, err := newClaim(b.engine)
+	if err != nil {
+		return err
+	}
+	b.site = newSite(owned, b.image, binary, b.options.Offline)
+	log.Info(fmt.Sprintf("creating kind cluster %s on %s, with %d nodes", owned.name, b.engine, workers+1))
+	defer programs.Progress(log, func() string { return "creating the cluster" })()
+	ctx, cancel := context.WithTimeoutCause(ctx, createWithin, fmt.Errorf("not ready in %s", createWithin))
+	defer cancel()
+	if err := b.site.create(ctx, workers); err != nil {
+		return fmt.Errorf("create cluster %s: %w", owned.name, err)
+	}
+	return nil
+}
+
+func (b *backend) findImage(ctx context.Context) (nodeImage, error) {
+	log, named, offline := b.options.Log, b.options.NodeImage, b.options.Offline
+	switch {
+	case named != "" && offline && !b.engine.HasImage(ctx, named):
+		return nodeImage{}, fmt.Errorf("%s lacks the node image %s, and offline it cannot be pulled", b.engine, named)
+	case named != "":
+		return nodeImage{name: named}, b.pull(ctx, named)
+	case !offline:
+		official := "docker.io/" + defaults.Image
+		err := b.pull(ctx, official)
+		if err == nil || ctx.Err() != nil {
+			return nodeImage{name: official}, err
+		}
+		log.Warn(fmt.Sprintf("the official node image cannot be pulled, so Seatrial uses one that it builds: %v", err))
+	}
+	name, err := nodeimage.Ensure(ctx, b.engine, log)
+	return nodeImage{name: name, built: true}, err
+}
+
+func (b *backend) pull(ctx context.Context, image string) error {
+	ctx, cancel := context.WithTimeout(ctx, pullWithin)
+	defer cancel()
+	if b.engine.HasImage(ctx, image) {
+		return nil
+	}
+	b.options.Log.Info("pulling " + image)
+	defer programs.Progress(b.options.Log, func() string { return "pulling the node image" })()
+	_, err := b.engine.Run(ctx, "pull", "--quiet", image)
+	return err
+}
+
+// discard removes the cluster, even if ctx has ended.
+func (b *backend) discard(ctx context.Context) error {
+	s := b.site
+	if s == nil {
+		return nil
+	}
+	b.site = nil
+	s.disconnect()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engineWithin)
+	defer cancel()
+	return s.remove(ctx)
+}
+
+func (b *backend) Close(ctx context.Context) error {
+	b.close(errClosed)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.discard(ctx)
+}

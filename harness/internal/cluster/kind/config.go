@@ -1,0 +1,90 @@
+package kind
+
+import (
+	"archive/tar"
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+
+	"github.com/seatrial/seatrial/harness/internal/agent/wire"
+)
+
+const (
+	podSubnet  = "10.244.0.0/16"
+	dropInsDir = "containerd.service.d"
+)
+
+//go:embed boot
+var boot embed.FS
+
+// builtKubelet suits the built node image, whose containerd manages cgroups itself.
+const builtKubelet = "kind: KubeletConfiguration\ncgroupDriver: cgroupfs\noomScoreAdj: 0\n"
+
+// nodeImage is a node image that the engine holds.
+type nodeImage struct {
+	name string
+	// built marks Seatrial's own, which has no network plugin.
+	built bool
+}
+
+// kindConfig describes a cluster whose nodes share the folder shared of the engine's machine.
+func kindConfig(image nodeImage, workers int, shared string) (*v1alpha4.Cluster, error) {
+	patches, err := boot.ReadFile("boot/kubeadm.yaml")
+	if err != nil {
+		return nil, err
+	}
+	node := v1alpha4.Node{
+		Role: v1alpha4.WorkerRole, Image: image.name,
+		ExtraMounts: []v1alpha4.Mount{
+			{HostPath: shared, ContainerPath: wire.Shared},
+			{HostPath: path.Join(shared, dropInsDir), ContainerPath: "/etc/systemd/system/" + dropInsDir},
+		},
+	}
+	controlPlane := node
+	controlPlane.Role = v1alpha4.ControlPlaneRole
+	controlPlane.ExtraPortMappings = []v1alpha4.PortMapping{{ContainerPort: wire.RelayPort, ListenAddress: "127.0.0.1"}}
+	config := &v1alpha4.Cluster{
+		Nodes:                []v1alpha4.Node{controlPlane},
+		Networking:           v1alpha4.Networking{PodSubnet: podSubnet, DisableDefaultCNI: image.built},
+		KubeadmConfigPatches: strings.Split(string(patches), "---\n"),
+	}
+	for range workers {
+		config.Nodes = append(config.Nodes, node)
+	}
+	if image.built {
+		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, builtKubelet)
+	}
+	return config, nil
+}
+
+// sharedFiles is an archive of what the nodes find in their shared folder when they boot.
+func (s *site) sharedFiles() (*bytes.Buffer, error) {
+	var archive bytes.Buffer
+	var errs []error
+	w := tar.NewWriter(&archive)
+	must := func(content []byte, err error) []byte {
+		errs = append(errs, err)
+		return content
+	}
+	add := func(name string, mode int64, content []byte) {
+		header := &tar.Header{Name: strings.TrimPrefix(name, wire.Shared+"/"), Mode: mode, Size: int64(len(content))}
+		errs = append(errs, w.WriteHeader(header))
+		_, err := w.Write(content)
+		errs = append(errs, err)
+	}
+	add(wire.Agent, 0o755, must(os.ReadFile(s.agent)))
+	add("prepare-node", 0o755, must(boot.ReadFile("boot/prepare-node")))
+	add("pod-network", 0o755, must(boot.ReadFile("boot/pod-network")))
+	add(dropInsDir+"/seatrial.conf", 0o644, must(boot.ReadFile("boot/containerd.conf")))
+	add(wire.TokenFile, 0o600, []byte(s.token))
+	add("auth/tokens.csv", 0o600, []byte(s.token+",seatrial,seatrial,system:masters\n"))
+	add("settings", 0o644, fmt.Appendf(nil, "offline=%t\ncontrol_plane=%s\nregistry_port=%d\npod_subnet=%s\n",
+		s.offline, s.controlPlaneName(), wire.RegistryPort, podSubnet))
+	return &archive, errors.Join(append(errs, w.Close())...)
+}

@@ -1,0 +1,31 @@
+package kind
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/seatrial/seatrial/harness/internal/agent/wire"
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+)
+
+func (l *lease) Kill(ctx context.Context, pod *corev1.Pod, containers ...string) error {
+	return l.onPod(ctx, "kill", pod, containers...)
+}
+
+func (l *lease) Freeze(ctx context.Context, pod *corev1.Pod) (cluster.Undo, error) {
+	thaw := l.track(func(ctx context.Context) error { return l.onPod(ctx, "thaw", pod) })
+	return thaw, l.onPod(ctx, "freeze", pod)
+}
+
+func (l *lease) onPod(ctx context.Context, verb string, pod *corev1.Pod, containers ...string) error {
+	n, err := l.node(pod.Spec.NodeName)
+	if err == nil {
+		_, err = n.run(ctx, append([]string{wire.Agent, verb, runtimeUID(pod)}, containers...)...)
+	}
+	if err != nil {
+		return fmt.Errorf("%s Pod/%s: %w", verb, pod.Name, err)
+	}
+	return nil
+}

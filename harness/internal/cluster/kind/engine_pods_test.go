@@ -1,0 +1,158 @@
+//go:build engine
+
+package kind
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+)
+
+func testImagesOnDemand(t *testing.T, b *bench) {
+	strict := pod("strict", "example.com/shell:made-up")
+	strict.Spec.Containers[0].Command = []string{"/manager"}
+	strict.Spec.Containers[0].ImagePullPolicy = corev1.PullAlways
+	strict.Spec.Containers[0].SecurityContext = &corev1.SecurityContext{RunAsNonRoot: new(true), ReadOnlyRootFilesystem: new(true)}
+	pinned := pod("pinned", "example.com/shell@sha256:"+strings.Repeat("ab", 32))
+	pinned.Spec.Containers[0].ImagePullPolicy = corev1.PullAlways
+	dynamic := pod("dynamic", "example.com/sleep:1")
+	dynamic.Spec.Containers[0].Args = []string{"infinity"}
+	b.start(t, strict, pinned, dynamic)
+
+	for _, call := range [][2]string{{"strict", "/manager"}, {"strict", "tool"}, {"pinned", "tool"}} {
+		output, err := b.exec(t, call[0], call[1], "--version")
+		require.NoError(t, err, call)
+		assert.Equal(t, "one plain\n", output)
+	}
+	assert.Equal(t, "example.com/shell:made-up", b.await(t, "strict", podReady).Status.ContainerStatuses[0].Image)
+	failed, err := b.kube.CoreV1().Events("default").List(t.Context(), metav1.ListOptions{FieldSelector: "reason=Failed"})
+	require.NoError(t, err)
+	assert.Empty(t, failed.Items)
+}
+
+func testStubs(t *testing.T, b *bench) {
+	probed := pod("probed", "db:8")
+	probed.Spec.InitContainers = []corev1.Container{{Name: "init", Image: "db:8", Command: []string{"/opt/migrate.sh"}}}
+	for name, probe := range map[string]corev1.ProbeHandler{
+		"http":  {HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt(81)}},
+		"https": {HTTPGet: &corev1.HTTPGetAction{Port: intstr.FromInt(82), Scheme: corev1.URISchemeHTTPS}},
+		"tcp":   {TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt(83)}},
+		"grpc":  {GRPC: &corev1.GRPCAction{Port: 84}},
+		"exec":  {Exec: &corev1.ExecAction{Command: []string{"/opt/db/ready"}}},
+	} {
+		probed.Spec.Containers = append(probed.Spec.Containers, corev1.Container{
+			Name: name, Image: "db:8", Command: []string{"/bin/sh", "-c", "db"},
+			ReadinessProbe: &corev1.Probe{ProbeHandler: probe, PeriodSeconds: 1},
+		})
+	}
+	b.start(t, probed)
+	require.NoError(t, b.kube.CoreV1().Pods("default").Delete(t.Context(), "probed", metav1.DeleteOptions{}))
+
+	output, err := b.exec(t, "server", "dbctl", "status")
+	require.NoError(t, err)
+	assert.Equal(t, "serving", output)
+
+	_, err = b.kube.CoreV1().Services("default").Create(t.Context(), service("server"), metav1.CreateOptions{})
+	require.NoError(t, err)
+	b.awaitAnswer(t, "server.default.svc", "80")
+}
+
+func service(name string) *corev1.Service {
+	return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.ServiceSpec{
+		Type: corev1.ServiceTypeNodePort, Selector: map[string]string{"name": name},
+		Ports: []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt(8080), NodePort: 30080}},
+	}}
+}
+
+// serveName answers as the stub does, and returns where.
+func serveName(t *testing.T, l net.Listener) (host, port string) {
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `"server"`) })}
+	go func() { _ = server.Serve(l) }()
+	t.Cleanup(func() { _ = server.Close() })
+	host, port, err := net.SplitHostPort(l.Addr().String())
+	require.NoError(t, err)
+	return host, port
+}
+
+// testOffline calls the gateway, which all traffic for the outside must pass, and which is this machine.
+func testOffline(t *testing.T, b *bench) {
+	route, err := b.controlPlane.run(t.Context(), "ip", "-4", "route", "show", "default")
+	require.NoError(t, err)
+	l, err := net.Listen("tcp", net.JoinHostPort(strings.Fields(string(route))[2], "0"))
+	require.NoError(t, err, "this test needs an engine that runs as root on this machine")
+	host, port := serveName(t, l)
+
+	_, err = b.get(t, host, port)
+	assert.Error(t, err, "from a pod")
+	for _, n := range b.nodes() {
+		_, err := n.run(t.Context(), "timeout", "2", "bash", "-c", getName, host, port)
+		assert.ErrorContains(t, err, "refused", "from %s", n.name)
+	}
+}
+
+func testRelay(t *testing.T, b *bench) {
+	l, err := b.Listen(t.Context(), cluster.FromPods)
+	require.NoError(t, err)
+	host, port := serveName(t, l)
+	b.awaitAnswer(t, host, port)
+}
+
+func testLocalProcess(t *testing.T, b *bench) {
+	l, err := b.Listen(t.Context(), cluster.FromProcess)
+	require.NoError(t, err)
+	host, port := serveName(t, l)
+	api, err := url.Parse(b.Config().Host)
+	require.NoError(t, err)
+
+	for _, call := range [][3]string{
+		{host, port, `"server"`},
+		{"server.default.svc", "80", `"server"`},
+		{api.Hostname(), api.Port(), "HTTPS server"},
+	} {
+		var output bytes.Buffer
+		process, err := b.Start(t.Context(), cluster.Command{
+			Argv: []string{"bash", "-c", getName, call[0], call[1]}, Env: []string{"PATH=" + os.Getenv("PATH")}, Output: &output,
+		})
+		require.NoError(t, err)
+		_, err = process.Wait()
+		require.NoError(t, err)
+		assert.Contains(t, output.String(), call[2])
+	}
+	_, err = b.Start(t.Context(), cluster.Command{Argv: []string{"./missing"}, Dir: t.TempDir()})
+	assert.ErrorContains(t, err, "missing")
+}
+
+func testDisks(t *testing.T, b *bench) {
+	source, err := b.CreateDisk(t.Context(), "both", "")
+	require.NoError(t, err)
+	var pods []*corev1.Pod
+	for worker, name := range []string{"writer", "reader"} {
+		p := b.on(worker, pod(name, shellImage))
+		p.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{HostPath: source.HostPath}}}
+		p.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "data", MountPath: "/data"}}
+		pods = append(pods, p)
+	}
+	b.start(t, pods...)
+	_, err = b.exec(t, "writer", "touch", "/data/marker")
+	require.NoError(t, err)
+	_, err = b.exec(t, "reader", "cat", "/data/marker")
+	require.NoError(t, err)
+
+	require.NoError(t, b.DeleteDisk(t.Context(), "both"))
+	_, err = b.exec(t, "reader", "cat", "/data/marker")
+	assert.Error(t, err)
+	assert.NoError(t, b.DeleteDisk(t.Context(), "both"))
+}

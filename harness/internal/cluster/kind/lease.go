@@ -1,0 +1,165 @@
+package kind
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/kube"
+)
+
+// lease is one run's hold on the cluster.
+type lease struct {
+	*site
+	backend *backend
+	logDir  string
+	began   time.Time
+
+	failure    chan error
+	endMonitor context.CancelFunc
+	end        sync.Once
+	// silenced holds the names of the nodes, and apiServer, that a fault has taken down.
+	silenced sync.Map
+
+	mu sync.Mutex
+	// undos end what is still in force: faults, listeners and processes.
+	undos []cluster.Undo
+
+	entering sync.Mutex
+	inside   *namespace
+}
+
+var _ interface {
+	cluster.Cluster
+	cluster.Authority
+	cluster.Rediscoverer
+	cluster.Disks
+	cluster.Containers
+	cluster.Machines
+	cluster.Network
+} = (*lease)(nil)
+
+func newLease(b *backend, s *site, spec cluster.Spec) *lease {
+	l := &lease{site: s, backend: b, logDir: spec.LogDir, began: time.Now(), failure: make(chan error, 1)}
+	var ctx context.Context
+	ctx, l.endMonitor = context.WithCancel(b.closed)
+	go l.monitor(ctx)
+	return l
+}
+
+func (l *lease) Config() *rest.Config { return rest.CopyConfig(l.config) }
+func (l *lease) CA() tls.Certificate  { return l.ca }
+func (l *lease) Broken() <-chan error { return l.failure }
+
+func (l *lease) Listen(ctx context.Context, from cluster.Origin) (net.Listener, error) {
+	listener, err := l.listen(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	l.closeAtEnd(listener)
+	return listener, nil
+}
+
+func (l *lease) listen(ctx context.Context, from cluster.Origin) (net.Listener, error) {
+	if from == cluster.FromPods {
+		return l.controlPlane.relay.Listen(ctx, net.JoinHostPort(l.controlPlane.address, "0"))
+	}
+	inside, err := l.namespace(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case inside.enter == nil:
+		return new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	default:
+		return l.controlPlane.relay.Listen(ctx, "127.0.0.1:0")
+	}
+}
+
+func (l *lease) closeAtEnd(listener net.Listener) {
+	l.track(func(context.Context) error {
+		_ = listener.Close() // its user may have closed it
+		return nil
+	})
+}
+
+// track has the end of the run call undo, unless it has succeeded before.
+func (l *lease) track(undo cluster.Undo) cluster.Undo {
+	var mu sync.Mutex
+	done := false
+	once := func(ctx context.Context) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if done {
+			return nil
+		}
+		err := undo(ctx)
+		done = err == nil
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.undos = append(l.undos, once)
+	return once
+}
+
+// undoAll leaves a cluster that it cannot mend to be replaced.
+func (l *lease) undoAll(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, resetWithin)
+	defer cancel()
+	l.endMonitor()
+	l.mu.Lock()
+	undos := slices.Clone(l.undos)
+	l.mu.Unlock()
+	if l.broken.Load() {
+		// Only what is undone within this process can still succeed.
+		cancel()
+	}
+	var errs []error
+	for _, undo := range slices.Backward(undos) {
+		errs = append(errs, undo(ctx))
+	}
+	if err := errors.Join(errs...); err != nil && !l.broken.Swap(true) {
+		return err
+	}
+	return nil
+}
+
+func (l *lease) Release(ctx context.Context) (err error) {
+	l.end.Do(func() {
+		err = l.undoAll(ctx)
+		l.saveLogs(ctx)
+		<-l.backend.turn
+	})
+	return err
+}
+
+func (l *lease) Keep(ctx context.Context) (kubeconfig string, err error) {
+	content, err := kube.Kubeconfig(l.config, "default")
+	if err != nil {
+		return "", err
+	}
+	kubeconfig = filepath.Join(l.dir, keptFile)
+	if err := os.WriteFile(kubeconfig, content, 0o600); err != nil {
+		return "", err
+	}
+	b := l.backend
+	b.mu.Lock()
+	if b.site == l.site {
+		b.site = nil
+	}
+	b.mu.Unlock()
+	err = l.Release(ctx)
+	l.disconnect()
+	b.options.Log.Info("cluster " + l.name + " is kept; remove it with: " + string(l.engine) + " rm -f -v " + strings.Join(l.nodeNames(), " "))
+	return kubeconfig, errors.Join(err, l.lock.Unlock())
+}

@@ -1,0 +1,112 @@
+// Package nodeimage builds a kind node image with no registry, from the pinned
+// programs and Debian's packages.
+package nodeimage
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"path/filepath"
+	"runtime"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster/kind/engine"
+	"github.com/seatrial/seatrial/harness/internal/programs"
+)
+
+// revision must change with any change to how the image is put together that
+// files, packages and programs do not show.
+const revision = 1
+
+//go:embed files
+var files embed.FS
+
+// Ensure returns the image's name, and builds it first if the engine lacks it.
+func Ensure(ctx context.Context, e engine.Engine, log *slog.Logger) (string, error) {
+	key, err := key()
+	if err != nil {
+		return "", err
+	}
+	name := "localhost/seatrial-node:" + programs.KubernetesVersion + "-" + key
+	if e.HasImage(ctx, name) {
+		return name, nil
+	}
+	cache, err := programs.CacheDir()
+	if err != nil {
+		return "", err
+	}
+	unlock, err := programs.Lock(ctx, filepath.Join(cache, "node-image"), log)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if e.HasImage(ctx, name) {
+		return name, nil
+	}
+	if err := build(ctx, e, name, log); err != nil {
+		return "", fmt.Errorf("build the node image: %w", err)
+	}
+	return name, nil
+}
+
+func key() (string, error) {
+	hash := sha256.New()
+	_, _ = fmt.Fprintln(hash, revision, debianKey())
+	for _, program := range programs.Node() {
+		key, err := program.Key()
+		if err != nil {
+			return "", err
+		}
+		_, _ = fmt.Fprintln(hash, key)
+	}
+	err := eachFile(func(name string, content []byte) { _, _ = fmt.Fprintf(hash, "%s %q\n", name, content) })
+	return fmt.Sprintf("%x", hash.Sum(nil)[:6]), err
+}
+
+func eachFile(visit func(name string, content []byte)) error {
+	return fs.WalkDir(files, "files", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := files.ReadFile(name)
+		visit(name[len("files/"):], content)
+		return err
+	})
+}
+
+func build(ctx context.Context, e engine.Engine, name string, log *slog.Logger) error {
+	if runtime.GOOS != "linux" {
+		return errors.New("that needs Linux; pull a node image while online, and name it with --node-image")
+	}
+	var c contents
+	var err error
+	if c.debian, err = debian(ctx, log); err != nil {
+		return err
+	}
+	for _, program := range programs.Node() {
+		dir, err := program.Build(ctx, log)
+		if err != nil {
+			return err
+		}
+		c.programs = append(c.programs, dir)
+	}
+	if c.images, c.sandbox, err = systemImages(ctx, c.programs); err != nil {
+		return err
+	}
+
+	log.Info("importing the node image into " + string(e))
+	defer programs.Progress(log, func() string { return "importing the node image" })()
+	reader, writer := io.Pipe()
+	defer func() { _ = reader.Close() }()
+	go func() { writer.CloseWithError(c.write(writer)) }()
+	_, err = e.Feed(ctx, reader, "import",
+		"--change", `ENTRYPOINT ["/usr/local/bin/entrypoint"]`,
+		"--change", "ENV container=docker",
+		"--change", "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin",
+		"-", name)
+	return err
+}
