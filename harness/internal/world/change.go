@@ -138,6 +138,9 @@ func (w *World) index(o *Object, present bool) {
 		for _, template := range o.State.List("spec", "volumeClaimTemplates") {
 			w.templates[history.Ref{Namespace: o.Namespace, Name: template.String("metadata", "name") + "-" + o.Name}] = o
 		}
+	case o.Is("Job") && present:
+		parent := w.Parent(o)
+		w.jobs[parent] = max(w.jobs[parent], o.BornVersion)
 	case o.Is("CustomResourceDefinition") && present:
 		w.define(o)
 	}

@@ -32,6 +32,8 @@ type Operator struct {
 	LockFaulted time.Duration
 
 	reads map[schema.GroupResource]bool
+	// inert marks an install that runs nothing, such as a chart of CRDs.
+	inert bool
 }
 
 // Ref names the operator in findings. Its pods' names differ from run to run.
@@ -138,6 +140,9 @@ func (w *World) observeOperator(record *history.Operator) {
 		clear(instance.Polls)
 	case history.Installed:
 		op.Objects = record.Objects
+		op.inert = record.Unproxied && op.Installer != "run" && len(op.Instances) == 0 &&
+			!slices.ContainsFunc(op.Objects, func(ref history.Ref) bool { return ref.Group == "apps" || ref.Kind == "Pod" })
+		op.Unproxied = record.Unproxied && !op.inert
 		w.adopt(record.Objects)
 		for _, ref := range record.Objects {
 			if ref.Kind != "Namespace" && !slices.Contains(w.installs[ref], op) {
@@ -153,7 +158,7 @@ func (w *World) observeOperator(record *history.Operator) {
 // Expected reports whether an operator ought to be running: it is installed,
 // and the scenario has not deleted its workloads or scaled them to nothing.
 func (w *World) Expected(op *Operator) bool {
-	stopped := false
+	stopped := op.inert
 	for _, ref := range op.Objects {
 		if ref.Group != "apps" {
 			continue
@@ -185,4 +190,9 @@ func (w *World) Installers(ref history.Ref) []*Operator { return w.installs[ref]
 // Shared lists the objects that more than one installer has written.
 func (w *World) Shared() []history.Ref {
 	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(w.installs), CompareRefs), func(ref history.Ref) bool { return len(w.installs[ref]) < 2 })
+}
+
+// Reads reports whether the operator has read or watched o's kind.
+func (op *Operator) Reads(o *Object) bool {
+	return op.reads[schema.GroupResource{Group: o.Group, Resource: o.resource}]
 }

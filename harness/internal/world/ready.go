@@ -177,3 +177,25 @@ func Says(condition Fields) string {
 	}
 	return text
 }
+
+// HoldsUp reports whether o's flaw keeps what it is under from being ready. That
+// of a claim that no pod uses does not, nor does the failure of a pod or a Job
+// whose controller makes another.
+func (w *World) HoldsUp(o *Object) bool {
+	switch {
+	case o.Flaw == nil:
+		return false
+	case o.Is("PersistentVolumeClaim"):
+		for pod := range w.users[o.Ref] {
+			if !pod.Finished() {
+				return true
+			}
+		}
+		return false
+	case o.Flaw.Reason == PodFailed:
+		return !w.ownedByBuiltIn(o)
+	case o.Flaw.Reason == JobFailed:
+		return !w.ownedByBuiltIn(o) && w.jobs[w.Parent(o)] <= o.BornVersion
+	}
+	return true
+}

@@ -156,10 +156,10 @@ func (w *World) ownedByBuiltIn(o *Object) bool {
 // Abandoned reports whether the operators that could see to a custom resource
 // have all been removed by the scenario.
 func (w *World) Abandoned(resource *Object) bool {
-	kind := schema.GroupResource{Group: resource.Group, Resource: resource.resource}
 	removed, removedItsOwn, remains := false, false, false
 	for _, op := range w.Operators {
-		switch serves := op.reads[kind]; {
+		switch serves := op.Reads(resource); {
+		case op.inert:
 		case w.Expected(op) && serves:
 			return false
 		case w.Expected(op):

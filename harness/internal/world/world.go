@@ -39,6 +39,7 @@ type World struct {
 	named     map[string][]*Object      // custom resources by name, gone or not
 	users     map[history.Ref]Set       // pods by the claims that they mount
 	templates map[history.Ref]*Object   // StatefulSets by the prefix of their claims
+	jobs      map[*Object]uint64        // the BornVersion of the latest Job under an object
 	pods      Set                       // of operators
 	lost      Set                       // see Lost
 	crds      map[schema.GroupKind]*crd // those of this run
@@ -62,6 +63,7 @@ func New() *World {
 		Header: history.Header{Timeout: scenario.DefaultTimeout, Quiet: scenario.DefaultQuiet},
 		byUID:  map[types.UID]*Object{}, byRef: map[history.Ref]*Object{},
 		live: Set{}, unready: Set{}, resources: Set{}, pods: Set{}, lost: Set{},
+		jobs:  map[*Object]uint64{},
 		named: map[string][]*Object{}, users: map[history.Ref]Set{}, templates: map[history.Ref]*Object{},
 		crds: map[schema.GroupKind]*crd{}, kinds: map[schema.GroupResource]string{}, events: map[types.UID]Event{},
 		signatures: map[types.UID][]signature{}, sweeps: map[schema.GroupResource]sweep{},

@@ -1,0 +1,53 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/seatrial/seatrial/harness/internal/explain"
+	"github.com/seatrial/seatrial/harness/internal/field"
+	"github.com/seatrial/seatrial/harness/internal/rest"
+	"github.com/seatrial/seatrial/harness/internal/world"
+)
+
+const (
+	hotLoop    = "HotLoop"
+	neverRests = "NeverRests"
+)
+
+// quiesces promises that the operator comes to rest.
+type quiesces struct{}
+
+func (quiesces) broken(v view) []violation {
+	var violations []violation
+	loops, named := v.rest.Loops(v.now), map[string]bool{}
+	for _, loop := range loops {
+		named[loop.Kind] = named[loop.Kind] || loop.Name != ""
+	}
+	for _, loop := range loops {
+		if loop.Name != "" || !named[loop.Kind] {
+			violations = append(violations, loopViolation(loop))
+		}
+	}
+	return violations
+}
+
+func loopViolation(loop *rest.Churn) violation {
+	found := violation{reason: hotLoop, object: loop.Ref, since: loop.Writes.Since, cause: churnCause(loop.Ref.String()), story: setting(loop.Object)}
+	writer := "operator " + loop.Writer.Operator
+	switch {
+	case loop.Name == "":
+		found.reason, found.message = neverRests, fmt.Sprintf("%s keeps making or deleting objects of kind %s", writer, loop.Kind)
+		found.facts = []string{"the latest is " + loop.Object.Ref.String()}
+	case loop.Sample.Path == "":
+		found.message = fmt.Sprintf("%s keeps making or deleting %s", writer, loop.Ref)
+	default:
+		found.message = fmt.Sprintf("%s keeps rewriting %s of %s", writer, explain.Some(loop.Fields()), loop.Ref)
+		found.facts = []string{fmt.Sprintf("%s last went from %s to %s", loop.Sample.Path, field.Show(loop.Sample.Old), field.Show(loop.Sample.New))}
+	}
+	found.facts = append(found.facts, fmt.Sprintf("it has made %d such changes from %s to %s, with no step in between",
+		loop.Writes.Count, world.Clock(loop.Writes.Since), world.Clock(loop.Writes.Last)))
+	return found
+}
+
+// churnCause joins the findings of the checks that see one object keep changing.
+func churnCause(object string) string { return "KeepsChanging " + object }

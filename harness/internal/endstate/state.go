@@ -1,0 +1,114 @@
+// Package endstate compares the states in which runs ended.
+package endstate
+
+import (
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/world"
+)
+
+// State is how a run stood just before teardown, in terms that do not depend on
+// the run: its custom resources, what is under them, and what operators wrote.
+type State struct {
+	// objects are by normalised name. Those with generated names share one.
+	objects map[history.Ref][]*object
+	counts  map[history.Ref]*count
+	// above names the custom resource that each name was last under.
+	above map[history.Ref]history.Ref
+	// faults say what was done to the run.
+	faults []string
+	at     time.Duration
+}
+
+type object struct {
+	// ref is its real name.
+	ref    history.Ref
+	fields map[string]any
+	// idle marks a workload that is scaled to nothing.
+	idle bool
+	// writer made or changed it last, at changed.
+	writer  world.Writer
+	changed time.Duration
+}
+
+// count is how often operators made and deleted the objects of one name.
+type count struct {
+	made, deleted int
+	// disturbed counts the deletions that were not an operator's: by a fault, a
+	// step or the garbage collector. Each may call for one more creation.
+	disturbed int
+}
+
+// Of reads a history up to its teardown.
+func Of(records iter.Seq2[history.Record, error]) (*State, error) {
+	w, state := world.New(), &State{objects: map[history.Ref][]*object{}, counts: map[history.Ref]*count{}, above: map[history.Ref]history.Ref{}}
+	var born []*world.Object
+	stems := map[*world.Object]string{}
+	for record, err := range records {
+		if err != nil {
+			return nil, err
+		}
+		if record.Mark != nil && record.Mark.Kind == history.Teardown {
+			break
+		}
+		if edit := w.Observe(record).Edit; edit != nil {
+			if _, known := stems[edit.Object]; !known {
+				born, stems[edit.Object] = append(born, edit.Object), record.Change.Object.GetGenerateName()
+			}
+		}
+	}
+	state.at = w.Now
+	for _, fault := range w.Faults {
+		state.faults = append(state.faults, strings.TrimSuffix("fault "+fault.Name+" ("+fault.Kind+") fired at "+world.Clock(fault.Began)+": "+fault.Proof, ": "))
+	}
+	names := newNamer(w, born, stems)
+	for _, o := range born {
+		if compared(w, o) {
+			state.add(w, names, o)
+		}
+	}
+	return state, nil
+}
+
+// compared picks what shows an operator's work. What Kubernetes derives from
+// that would only repeat it, and pods are kept because they may lag behind.
+func compared(w *world.World, o *world.Object) bool {
+	if o.IsLock() || o.Is("ControllerRevision", "EndpointSlice", "Endpoints", "PersistentVolume", "Node", "CustomResourceDefinition") ||
+		o.Labels[history.OperatorLabel] != "" || len(w.Installers(o.Ref)) > 0 {
+		return false
+	}
+	if parent := w.Parent(o); parent != nil && (parent.Is("Job", "CronJob") || parent.Is("Deployment") && o.Is("ReplicaSet")) {
+		return false
+	}
+	return o.Author.Known() || o.Creator.Known() || w.Root(o) != nil
+}
+
+func (s *State) add(w *world.World, names *namer, o *world.Object) {
+	ref := names.ref(o)
+	if root := w.Root(o); root != nil && root != o {
+		s.above[ref] = root.Ref
+	}
+	if s.counts[ref] == nil {
+		s.counts[ref] = &count{}
+	}
+	n := s.counts[ref]
+	if o.Creator.Known() {
+		n.made++
+	}
+	switch {
+	case o.Deletion == nil:
+	case o.Deletion.By.Known():
+		n.deleted++
+	default:
+		n.disturbed++
+	}
+	if !o.Gone {
+		s.objects[ref] = append(s.objects[ref], &object{
+			ref: o.Ref, fields: names.fields(o), writer: o.Author, changed: o.Changed,
+			idle: o.IsWorkload() && !o.Is("DaemonSet") && o.State.Int("spec", "replicas") == 0,
+		})
+	}
+}

@@ -1,0 +1,247 @@
+package explain
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/field"
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/rest"
+	"github.com/seatrial/seatrial/harness/internal/world"
+)
+
+// repeatedly is how often something must happen to be more than chance.
+const repeatedly = 3
+
+// tellOperators says what the operators last did about a resource, which is nil
+// if none is known. Later causes override earlier ones.
+func (e *Explainer) tellOperators(s *Story, root, focus *world.Object) {
+	if root != nil && e.world.Abandoned(root) {
+		s.say("no operator that is still installed sees to %s", root.Ref)
+		return
+	}
+	if root != nil {
+		failing := e.tellLog(s, root)
+		e.tellRequests(s, root, focus, failing)
+		e.tellRereads(s, root)
+	}
+	rejections := e.rejections[root]
+	if len(rejections) == 0 && root != nil && (len(e.roots) == 1 || s.weight < conduct) {
+		rejections = e.rejections[nil]
+	}
+	if len(rejections) > 0 {
+		e.tellRejection(s, rejections[len(rejections)-1])
+	}
+	for _, op := range e.world.Operators {
+		if op.Present() && len(rejections) == 0 {
+			e.tellDenial(s, op)
+		}
+	}
+	for _, outage := range e.outages {
+		if root == nil || outage.Operator.Reads(root) || !slices.ContainsFunc(e.world.Operators, func(op *world.Operator) bool { return op.Reads(root) }) {
+			e.tellOutage(s, outage)
+		}
+	}
+}
+
+// disturbed is when an operator last had cause to go over a resource again.
+func (e *Explainer) disturbed(root *world.Object) time.Duration {
+	at := root.SpecChanged
+	if root.Deletion != nil {
+		at = max(at, root.Deletion.At)
+	}
+	for _, op := range e.world.Operators {
+		for _, instance := range op.Running() {
+			at = max(at, instance.Started)
+		}
+	}
+	return at
+}
+
+// recent reports whether something that happened then may still be going on. A
+// back-off that doubles is idle for up to half of the time that it has run.
+func (e *Explainer) recent(then time.Duration, root *world.Object) bool {
+	header := e.world.Header
+	return e.now-then <= max(2*header.Quiet, min(e.now-e.disturbed(root), header.Timeout)*3/5)
+}
+
+func (e *Explainer) rereads(target *world.Target, root *world.Object) bool {
+	return target.Reads >= repeatedly && !world.Writes(target.Last.Request) && e.recent(target.Last.At, root)
+}
+
+// tellRequests tells of the last write about a resource, and of silence after it.
+func (e *Explainer) tellRequests(s *Story, root, focus *world.Object, failing bool) {
+	if len(e.world.Operators) == 0 || slices.ContainsFunc(e.world.Operators, func(op *world.Operator) bool { return op.Unproxied }) {
+		return
+	}
+	var last, write *world.Call
+	for _, target := range e.targets[root] {
+		last = target.Last
+		if target.Write != nil && (write == nil || target.Write.At >= write.At) {
+			write = target.Write
+		}
+	}
+	if write != nil && write != last {
+		s.say("the operator last wrote at %s (%s)", world.Clock(write.At), e.world.Describe(write.Request))
+	}
+	switch {
+	case last == nil:
+		s.say("no operator has made any request about %s", root.Ref)
+	case e.recent(last.At, root):
+		s.say("its latest request about %s was at %s (%s)", root.Ref, world.Clock(last.At), e.world.Describe(last.Request))
+		return
+	default:
+		s.say("operator %s has been silent about %s for %s: its last request was at %s, to %s%s",
+			last.Operator, root.Ref, world.Span(e.now-last.At), world.Clock(last.At), e.world.Describe(last.Request), e.detail(last))
+		s.relate(e.world.RefOf(last.Request))
+		s.Stalled = max(s.Stalled, last.At)
+	}
+	if !failing && s.Reason != GateClosed && e.owes(s, root, focus, last) {
+		s.blame(conduct, OperatorSilent, root.Ref)
+	}
+}
+
+// owes reports whether silence is a fault. An operator with nothing to do is
+// silent too, and so is one that has said in the status what it waits for.
+func (e *Explainer) owes(s *Story, root, focus *world.Object, last *world.Call) bool {
+	switch {
+	case last == nil, root.Deletion != nil, s.Reason == world.PodsOutdated, root.Flaw != nil && root.Flaw.Reason == world.GenerationBehind:
+		return true
+	case world.Writes(last.Request) || last.At < e.disturbed(root):
+		return false
+	case root.Flaw != nil:
+		return s.weight < owed
+	}
+	// A pass began, ended on a read, and never came to the object in question.
+	lineage := e.world.Lineage(focus)
+	return focus != nil && focus != root && !slices.ContainsFunc(e.targets[root], func(target *world.Target) bool {
+		o := e.world.Find(e.world.RefOf(target.Last.Request))
+		return o != root && target.Last != last && target.Last.At >= e.disturbed(root) && slices.Contains(lineage, o)
+	})
+}
+
+// detail says what the operator got from its last request.
+func (e *Explainer) detail(call *world.Call) string {
+	o := e.world.Get(e.world.RefOf(call.Request))
+	switch {
+	case !world.Accepted(call.Request):
+		return ", which failed: " + answer(call.Request)
+	case o != nil && o.Is("PersistentVolumeClaim"):
+		return ", which is " + o.State.String("status", "phase") + " and asks for " + o.State.String("spec", "resources", "requests", "storage")
+	}
+	return ""
+}
+
+func answer(r *history.Request) string {
+	if r.Message == "" {
+		return strings.ToLower(http.StatusText(r.Code))
+	}
+	return field.Clip(r.Message, 400)
+}
+
+// tellRereads tells of an object that the operator keeps reading, and that is
+// missing or not ready. Reading what is in order says nothing.
+func (e *Explainer) tellRereads(s *Story, root *world.Object) {
+	targets := e.targets[root]
+	if len(e.roots) == 1 {
+		targets = slices.Concat(e.targets[nil], targets)
+	}
+	for _, target := range slices.Backward(targets) {
+		ref := e.world.RefOf(target.Last.Request)
+		o := e.world.Get(ref)
+		missing := target.Last.Code == http.StatusNotFound && o == nil
+		if ref.Name == "" || o == root || !e.rereads(target, root) || !missing && (o == nil || o.Flaw == nil) {
+			continue
+		}
+		s.say("the operator has read %s %d times since %s, last at %s", ref, target.Reads, world.Clock(target.ReadSince), world.Clock(target.Last.At))
+		s.relate(ref)
+		if missing {
+			e.tellAbsence(s, ref)
+			// Operators also ask for what they only want gone, so the read must end the pass.
+			if last := e.targets[root]; root.Flaw != nil && (ref.Kind == "Secret" || ref.Kind == "ConfigMap" || len(last) > 0 && last[len(last)-1] == target) && s.weight != owed || s.Reason == FinalizerStuck {
+				s.blame(conduct, missingReason(ref), ref)
+			}
+		}
+		return
+	}
+}
+
+// tellLog quotes the last error that names a resource, and reports whether such
+// errors keep coming.
+func (e *Explainer) tellLog(s *Story, root *world.Object) bool {
+	failing := false
+	for _, op := range e.world.Operators {
+		lines := slices.DeleteFunc(slices.Clone(op.Log.Errors), func(line world.Line) bool {
+			return line.At < root.SpecChanged || !names(line.Text, root.Name) || strings.Contains(line.Text, "the object has been modified")
+		})
+		if len(lines) == 0 {
+			continue
+		}
+		last := lines[len(lines)-1]
+		s.say("the last error that operator %s logged about %s, at %s: %s", op.Name, root.Name, world.Clock(last.At), last.Text)
+		if len(lines) >= repeatedly && e.recent(last.At, root) {
+			failing = true
+			if s.weight == symptom && s.Culprit == root.Ref {
+				s.blame(owed, ReconcileFailing, root.Ref)
+			}
+		}
+	}
+	return failing
+}
+
+// names reports whether text has name in it, and not only inside a longer word.
+func names(text, name string) bool {
+	inWord := func(i int) bool {
+		return i >= 0 && i < len(text) && (text[i] >= 'a' && text[i] <= 'z' || text[i] >= '0' && text[i] <= '9')
+	}
+	for from := 0; from < len(text); from++ {
+		at := strings.Index(text[from:], name)
+		if at < 0 {
+			break
+		}
+		if from += at; !inWord(from-1) && !inWord(from+len(name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Outage explains an operator that is not at work.
+func (e *Explainer) Outage(outage rest.Outage) *Story {
+	s := &Story{Stalled: outage.Since}
+	e.tellOutage(s, outage)
+	e.tellContext(s)
+	return s
+}
+
+func (e *Explainer) tellOutage(s *Story, outage rest.Outage) {
+	op := outage.Operator
+	s.say("%s", outage)
+	s.relate(outage.Object)
+	for _, instance := range slices.Backward(op.Instances) {
+		if instance.HasExited() && instance.Exited >= op.PhaseAt {
+			s.say("%s last exited at %s, with code %d", instance.Writer, world.Clock(instance.Exited), instance.ExitCode)
+			break
+		}
+	}
+	for _, lock := range e.world.Locks(op) {
+		if lock.Ref == outage.Object && lock.Holder != nil {
+			s.say("%s was last renewed at %s, by %s", lock.Ref, world.Clock(lock.Renewed), lock.Holder.Writer)
+		}
+	}
+	for _, ref := range op.Objects {
+		if o := e.world.Get(ref); o != nil && o.IsWorkload() && (o.Flaw != nil || len(e.flawed(o)) > 0) {
+			story := &Story{}
+			e.tell(story, o, 0)
+			story.Reason = ""
+			s.append(story)
+		}
+	}
+	if lines := op.Log.Errors; len(lines) > 0 {
+		s.say("the last error that operator %s logged, at %s: %s", op.Name, world.Clock(lines[len(lines)-1].At), lines[len(lines)-1].Text)
+	}
+	s.blame(conduct, outage.Reason, op.Ref())
+	e.tellDenial(s, op)
+}
