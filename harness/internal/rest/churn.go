@@ -26,10 +26,14 @@ type Churn struct {
 	// no path if that was the object's existence.
 	Sample field.Change
 
-	all     world.Streak
-	hold    time.Duration
-	counts  map[string]int
-	element *list.Element
+	all  world.Streak
+	hold time.Duration
+	// stamped means that the last change set a transition time, and rewrites
+	// counts the writes since.
+	stamped  bool
+	rewrites int
+	counts   map[string]int
+	element  *list.Element
 }
 
 const (
@@ -79,7 +83,7 @@ func (t *Tracker) observeEdit(edit *world.Edit) {
 		return
 	}
 	churn := t.churn(edit.Object.Ref, edit)
-	churn.hold = t.world.Header.Quiet
+	churn.hold, churn.stamped, churn.rewrites = t.world.Header.Quiet, setsTransition(changes), 0
 	if isFalseTransition(changes) {
 		churn.hold += secondsTick
 	}
@@ -87,6 +91,20 @@ func (t *Tracker) observeEdit(edit *world.Edit) {
 		churn.element = t.recent.PushFront(churn)
 	}
 	t.recent.MoveToFront(churn.element)
+}
+
+func setsTransition(changes []field.Change) bool {
+	return slices.ContainsFunc(changes, func(c field.Change) bool { return isTransition(c) || c.Path == "status.conditions" })
+}
+
+// observeRewrite sees a write that may have changed nothing. If each pass writes
+// the conditions, only the next second shows whether it renews their times.
+func (t *Tracker) observeRewrite(ref history.Ref) {
+	if churn := t.churns[ref]; churn != nil && churn.stamped {
+		if churn.rewrites++; churn.rewrites >= 2 {
+			churn.hold = max(churn.hold, secondsTick)
+		}
+	}
 }
 
 func (t *Tracker) observeSigned(edit *world.Edit) {

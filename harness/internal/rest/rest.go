@@ -96,8 +96,10 @@ func (t *Tracker) observeRequest(r *history.Request) {
 			t.note("operator %s began to watch %s", r.Operator, r.Resource)
 		}
 	}
-	if len(t.unanswered) > 0 && world.Writes(r) {
-		t.answer(t.world.Find(t.world.RefOf(r)))
+	if world.Writes(r) {
+		ref := t.world.RefOf(r)
+		t.observeRewrite(ref)
+		t.answer(t.world.Find(ref))
 	}
 }
 
