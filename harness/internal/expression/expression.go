@@ -20,8 +20,9 @@ import (
 	"k8s.io/utils/lru"
 )
 
-// MaxCost bounds one evaluation, in CEL's units of about one operation.
-const MaxCost = 5_000_000
+// MaxCost bounds one evaluation, in units of about one operation. It is the
+// limit that Kubernetes puts on a rule in a CRD.
+const MaxCost = 1_000_000
 
 // ErrCost is the error of an expression that needs more than MaxCost.
 var ErrCost = fmt.Errorf("the expression is over the CEL cost limit of %d", MaxCost)
@@ -57,7 +58,7 @@ func Compile(source string, names ...string) (*Program, error) {
 	if issues.Err() != nil {
 		return nil, firstIssue(issues, names)
 	}
-	if cost, err := env.EstimateCost(ast, unknownSizes{}); err == nil && cost.Min > MaxCost {
+	if cost, err := env.EstimateCost(ast, unknownSizes{}); err == nil && cost.Max > MaxCost && cost.Max < unbounded {
 		return nil, ErrCost
 	}
 	program, err := env.Program(ast, cel.CostLimit(MaxCost))
@@ -140,6 +141,9 @@ func firstIssue(issues *cel.Issues, names []string) error {
 	}
 	return errors.New(message)
 }
+
+// unbounded is below any estimate that depends on the size of an input.
+const unbounded = 1 << 52
 
 // unknownSizes estimates from the expression's own literals alone.
 type unknownSizes struct{}

@@ -61,7 +61,7 @@ func Init(dir string) (path string, notes []string, err error) {
 	}
 	p.findProgram()
 	p.findSamples()
-	page, err := template.New(FileName).Funcs(template.FuncMap{"quote": quote, "block": block}).Parse(scenarioTemplate)
+	page, err := template.New(FileName).Funcs(template.FuncMap{"quote": quote, "nested": nested}).Parse(scenarioTemplate)
 	if err != nil {
 		return "", nil, err
 	}
@@ -126,8 +126,8 @@ func quote(text string) string {
 	return strconv.Quote(yamltree.Escape(text))
 }
 
-// block writes an object as YAML below the verb of a step.
-func block(object scenario.Object) (string, error) {
+// nested writes an object as YAML below the verb of a step.
+func nested(object scenario.Object) (string, error) {
 	text, err := yaml.Marshal(object)
 	return strings.ReplaceAll("\n"+yamltree.Escape(strings.TrimSuffix(string(text), "\n")), "\n", "\n      "), err
 }

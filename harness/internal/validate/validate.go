@@ -61,12 +61,10 @@ func catches(files []*scenario.File, overrides map[string]string, checks []strin
 	proofs, err := scenario.Proofs(files, overrides)
 	errs.Add(scenario.Pos{}, err)
 	for _, proof := range proofs {
-		s, err := proof.Bind(filled(setting))
-		if err != nil || len(s.Skip) > 0 {
-			continue
+		if s, _ := proof.Bind(filled(setting)); len(s.Skip) == 0 {
+			catch := s.Catches[proof.Entry]
+			checkFinding(catch.Finding, s, checks, catch.Pos, &errs)
 		}
-		catch := s.Catches[proof.Entry]
-		checkFinding(catch.Finding, s, checks, catch.Pos, &errs)
 	}
 	return errs.Err()
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // MaxExpanded bounds the bytes that variables add to one file.
-const MaxExpanded = 32 << 20
+const MaxExpanded = 16 << 20
 
 var reference = regexp.MustCompile(`\$\$\{|\$\{[^${}]*\}`)
 
@@ -112,11 +112,10 @@ func (e *Expander) text(text string, pos Pos) (expanded string, known bool) {
 		case !declared:
 			e.Errors.Addf(pos, "unknown variable %q%s", name, e.fix(name))
 		case !e.NamesOnly && e.added <= MaxExpanded:
-			added := Text(value)
-			if e.added += len(added); e.added <= MaxExpanded {
-				return added
+			if e.added += weight(value); e.added <= MaxExpanded {
+				return Text(value)
 			}
-			e.Errors.Addf(pos, "variables expand past the %w of %d MiB", ErrLimit, MaxExpanded>>20)
+			e.Errors.Addf(pos, "variables expand past the variable %w of %d MiB", ErrLimit, MaxExpanded>>20)
 		}
 		known = false
 		return match
@@ -130,4 +129,22 @@ func (e *Expander) fix(name string) string {
 		return suggest.Fix(name, names)
 	}
 	return "; declare it under vars, or write $${ for a literal ${"
+}
+
+// weight is about the memory that a value takes as a tree.
+func weight(value any) int {
+	total := 64
+	switch v := value.(type) {
+	case string:
+		total = len(v)
+	case []any:
+		for _, item := range v {
+			total += 64 + weight(item)
+		}
+	case map[string]any:
+		for key, item := range v {
+			total += 64 + len(key) + weight(item)
+		}
+	}
+	return total
 }

@@ -23,7 +23,11 @@ func syntaxError(name string, text []byte, err error) error {
 		end += len(line)
 		ends = append(ends, end)
 	}
+	valid := utf8.Valid(text)
 	index := sort.Search(len(ends)-1, func(i int) bool {
+		if !valid {
+			return !utf8.Valid(text[:ends[i]])
+		}
 		_, cut := decodeAll(text[:ends[i]])
 		return cut != nil && cut.Error() == err.Error()
 	})
