@@ -28,7 +28,7 @@ func boot(ctx context.Context, order host.Order) (*simCluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer folder.Close() //nolint:errcheck // the process keeps the lock
+	defer folder.Close()
 	c := &simCluster{dir: folder.Name(), noNamespaces: order.NoNamespaces, exited: make(chan struct{}), broken: make(chan error, 1)}
 	if order.LogDir, err = filepath.Abs(cmp.Or(order.LogDir, c.dir)); err == nil {
 		err = c.spawn(folder, order.LogDir)
@@ -115,7 +115,7 @@ func (c *simCluster) listenOnLoopback() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer listener.Close() //nolint:errcheck // the file keeps it open
+	defer listener.Close()
 	c.address = listener.Addr().String()
 	return listener.File()
 }

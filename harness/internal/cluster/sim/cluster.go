@@ -111,7 +111,7 @@ func (c *simCluster) Listen(ctx context.Context, _ cluster.Origin) (net.Listener
 	if err != nil {
 		return nil, err
 	}
-	defer socket.Close() //nolint:errcheck // the listener has its own copy
+	defer socket.Close()
 	return net.FileListener(socket)
 }
 

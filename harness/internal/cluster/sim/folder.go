@@ -67,7 +67,7 @@ func removeIfDead(path string, log *slog.Logger) error {
 	} else if err != nil {
 		return err
 	}
-	defer folder.Close() //nolint:errcheck // read only
+	defer folder.Close()
 	if syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
 		return nil
 	}

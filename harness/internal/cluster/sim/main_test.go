@@ -51,7 +51,7 @@ var tools = map[string]func(args []string) error{
 		if err != nil {
 			return err
 		}
-		defer response.Body.Close() //nolint:errcheck // read only
+		defer response.Body.Close()
 		_, err = io.Copy(os.Stdout, response.Body)
 		return err
 	},

@@ -57,7 +57,7 @@ func testLocalOperator(t *testing.T, f fixture) {
 
 	listener, err := f.Listen(t.Context(), cluster.FromPods)
 	require.NoError(t, err)
-	defer listener.Close() //nolint:errcheck // ends the server
+	defer listener.Close()
 	go func() {
 		_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "harness") }))
 	}()

@@ -234,7 +234,7 @@ func testPortForward(t *testing.T, f fixture) {
 	require.NoError(t, err)
 	response, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d", ports[0].Local))
 	require.NoError(t, err)
-	defer response.Body.Close() //nolint:errcheck // read only
+	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	require.NoError(t, err)
 	assert.Equal(t, "forwarded", string(body))

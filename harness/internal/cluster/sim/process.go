@@ -29,7 +29,7 @@ func (c *simCluster) Start(ctx context.Context, cmd cluster.Command) (cluster.Pr
 	if err != nil {
 		return nil, err
 	}
-	defer writer.Close() //nolint:errcheck // only the process writes to it
+	defer writer.Close()
 	p := &process{cluster: c, drained: make(chan struct{})}
 	go func() {
 		defer close(p.drained)

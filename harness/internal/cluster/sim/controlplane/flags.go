@@ -52,6 +52,7 @@ func (c Config) flags(name string) []string {
 			"--kubeconfig=controllers.conf", "--leader-elect=false", "--secure-port=0",
 			"--kube-api-qps=5000", "--kube-api-burst=5000",
 			"--controllers=*,-" + strings.Join(idleControllers, ",-"),
+			"--node-monitor-grace-period=12s", "--node-monitor-period=2s", // as on the kind backend
 			"--root-ca-file=ca.crt", "--service-account-private-key-file=accounts.key",
 			"--cluster-signing-cert-file=ca.crt", "--cluster-signing-key-file=ca.key",
 			// By default it creates this folder under /usr.

@@ -36,7 +36,7 @@ func (p *Plane) launch(name string) error {
 	if err != nil {
 		return err
 	}
-	defer log.Close() //nolint:errcheck // only the program writes to it
+	defer log.Close()
 	cmd := exec.Command(p.config.Programs[name], p.config.flags(name)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.config.Dir, environment, log, log
 	cmd.SysProcAttr = guard.Tied()

@@ -14,7 +14,7 @@ func (h *Host) Start(command Command, id *int) error {
 	if err != nil {
 		return err
 	}
-	defer output.Close() //nolint:errcheck // only the process writes to it
+	defer output.Close()
 	start := child.Start
 	if !h.network.IsIsolated() {
 		start = startWithoutUDP

@@ -130,7 +130,7 @@ func (i *instance) askHealth(ctx context.Context, action *corev1.GRPCAction) err
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close() //nolint:errcheck // read only
+	defer response.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(response.Body, maxMessage))
 	if err == nil && !bytes.Equal(answer, frame(serving)) {
 		return errors.New("service unhealthy")

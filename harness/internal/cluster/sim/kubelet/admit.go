@@ -54,11 +54,10 @@ func (k *Kubelet) admit(pod *corev1.Pod) error {
 	return nil
 }
 
-// hasEntry counts a stub that the scenario asks for, but not one that only the
-// catch-all pattern gives.
+// hasEntry counts a stub too: the scenario asked for it, and gets it on kind.
 func (k *Kubelet) hasEntry(containers []corev1.Container) bool {
 	return slices.ContainsFunc(containers, func(c corev1.Container) bool {
-		image, ok := k.Images.Find(c.Image)
-		return ok && (image.Binary != "" || image.Pattern != "*")
+		_, ok := k.Images.Find(c.Image)
+		return ok
 	})
 }

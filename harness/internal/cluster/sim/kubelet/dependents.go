@@ -2,9 +2,11 @@ package kubelet
 
 import (
 	"context"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 )
@@ -71,7 +73,12 @@ func fetch[T any](ctx context.Context, p *pod, kind, name string,
 	if object, err := cached(name); err == nil && !p.starting {
 		return object, nil
 	}
-	return live(ctx, name, metav1.GetOptions{})
+	object, err := live(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		// A kubelet names the kind as its caches do.
+		err = apierrors.NewNotFound(corev1.Resource(strings.ToLower(kind)), name)
+	}
+	return object, err
 }
 
 func (p *pod) secret(ctx context.Context, name string) (map[string][]byte, error) {

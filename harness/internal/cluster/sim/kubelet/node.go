@@ -25,7 +25,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-const heartbeat = 10 * time.Second
+const heartbeat = 2 * time.Second
 
 // capacity is that of every node. Nothing is measured against it but requests.
 var capacity = corev1.ResourceList{
@@ -93,7 +93,7 @@ func (k *Kubelet) register(ctx context.Context, n *node, pool scenario.NodePool,
 	_, err = k.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Create(ctx, &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Name: n.name},
 		Spec: coordinationv1.LeaseSpec{
-			HolderIdentity: &n.name, LeaseDurationSeconds: new(int32(4 * heartbeat / time.Second)), RenewTime: new(metav1.NowMicro()),
+			HolderIdentity: &n.name, LeaseDurationSeconds: new(int32(40)), RenewTime: new(metav1.NowMicro()),
 		},
 	}, metav1.CreateOptions{})
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -33,6 +34,9 @@ func (i *instance) startStub(spec scenario.Stub) (process, error) {
 		return s, nil
 	}
 	for _, port := range stub.Ports(spec, i.spec) {
+		if i.pod.programUses(port) {
+			continue
+		}
 		listener, err := i.pod.attachment.Listen(port)
 		if errors.Is(err, syscall.EADDRINUSE) {
 			continue // another container of the pod answers there
@@ -46,6 +50,13 @@ func (i *instance) startStub(spec scenario.Stub) (process, error) {
 		go server.Serve(listener) //nolint:errcheck // it ends with the stub
 	}
 	return s, nil
+}
+
+// programUses reports whether a program of the pod declares a port, or is probed on it.
+func (p *pod) programUses(port int) bool {
+	return p.real && slices.ContainsFunc(slices.Concat(p.object.Spec.InitContainers, p.object.Spec.Containers), func(c corev1.Container) bool {
+		return p.image(c.Image).Binary != "" && slices.Contains(stub.Ports(scenario.Stub{}, &c), port)
+	})
 }
 
 // handler is built on first use: most stubs are never asked anything.

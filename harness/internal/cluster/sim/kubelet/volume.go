@@ -132,7 +132,7 @@ func (v *volume) subPath(part string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer root.Close() //nolint:errcheck // nothing is buffered
+	defer root.Close()
 	if _, err := root.Stat(part); err != nil {
 		if err := root.MkdirAll(part, 0o777); err != nil {
 			return "", err

@@ -56,7 +56,7 @@ func (d directory) serveDNS(fabric *Namespace) error {
 }
 
 func (d directory) converse(conn net.Conn) {
-	defer conn.Close() //nolint:errcheck // nothing is buffered
+	defer conn.Close()
 	for {
 		var size uint16
 		if binary.Read(conn, binary.BigEndian, &size) != nil {

@@ -56,7 +56,7 @@ func visit(leave, f func() error) error {
 	if err != nil {
 		return err
 	}
-	defer home.Close() //nolint:errcheck // read only
+	defer home.Close()
 	if err := leave(); err != nil {
 		return os.NewSyscallError("enter a network namespace", err)
 	}

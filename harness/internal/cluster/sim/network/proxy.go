@@ -130,7 +130,7 @@ func (p *proxy) relayUDP(f frontend, conn *net.UDPConn) {
 		sessions.Store(client, backend)
 		_, _ = backend.Write(packet[:n])
 		go func() {
-			defer backend.Close() //nolint:errcheck // nothing is buffered
+			defer backend.Close()
 			defer sessions.Delete(client)
 			for reply := make([]byte, largest); backend.SetReadDeadline(time.Now().Add(idle)) == nil; {
 				n, err := backend.Read(reply)
