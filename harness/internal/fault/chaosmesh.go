@@ -77,7 +77,7 @@ func (f *fault) handOver(ctx context.Context, experiment v1alpha1.InnerObject, m
 	if errors.Is(err, context.DeadlineExceeded) {
 		f.missed(fmt.Sprintf("Chaos Mesh did not report AllInjected on %s within %s; it selected %s",
 			h.ref, f.Timeout, count(len(targets), "target", "targets")))
-		return nil, nil
+		return h.awaitGone, nil
 	} else if err != nil {
 		return nil, err
 	}

@@ -168,5 +168,5 @@ func (v *oldView) tally() string {
 			old++
 		}
 	}
-	return "the old view of " + count(old, "resource", "resources") + " was let catch up"
+	return "the events since then were released for " + count(old, "resource", "resources")
 }

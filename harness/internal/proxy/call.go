@@ -60,6 +60,9 @@ func callOf(operator string, r *http.Request) Call {
 	if call.Group == "" && call.Resource == "namespaces" {
 		call.Namespace = "" // RequestInfo puts a namespace inside itself
 	}
+	if slices.Contains([]string{"exec", "attach", "portforward"}, call.Subresource) {
+		call.Verb = "create" // also over WebSocket, where the method is GET
+	}
 	query := r.URL.Query()
 	call.DryRun = query.Get("dryRun") != ""
 	call.Cached = (call.Verb == "list" || call.Verb == "watch") && query.Get("resourceVersion") == "0"

@@ -3,9 +3,13 @@ package proxy
 import (
 	"context"
 	"crypto/tls"
+	"errors"
+	"io"
 	"net"
 	"sync"
 	"sync/atomic"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
 // maxInFlight bounds the requests of one operator that the proxy holds in
@@ -129,6 +133,14 @@ func (c *conn) Close() error {
 	c.door.mu.Unlock()
 	c.end()
 	return c.Conn.Close()
+}
+
+// mirror closes c if err tells that the connection to the API server broke, and
+// not just one stream. Clients take the two differently.
+func (c *conn) mirror(err error) {
+	if errors.As(err, new(*net.OpError)) || errors.Is(err, io.ErrUnexpectedEOF) || utilnet.IsProbableEOF(err) {
+		_ = c.Close()
+	}
 }
 
 type connKey struct{}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"io"
-	"net"
 	"net/http"
 	"net/http/httputil"
 	"strconv"
@@ -146,9 +144,7 @@ func (x *exchange) failed(w http.ResponseWriter, _ *http.Request, err error) {
 		writeStatus(w, *x.fate.Status)
 		return
 	}
-	if errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		_ = x.conn.Close()
-	}
+	x.conn.mirror(err)
 	abort()
 }
 

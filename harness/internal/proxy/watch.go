@@ -154,6 +154,9 @@ func (r *relay) next() ([]byte, error) {
 		case <-r.ctx.Done():
 		case event, open := <-r.queue:
 			if !open && r.ctx.Err() == nil {
+				if !errors.Is(r.broke, io.EOF) {
+					connOf(r.ctx).mirror(r.broke)
+				}
 				return nil, r.broke
 			}
 			if open && r.passes(event) && r.ctx.Err() == nil {

@@ -78,6 +78,14 @@ func TestHooksActOnAWatchThatIsAlreadyOpen(t *testing.T) {
 	}
 }
 
+func TestAWatchEndsWithItsServerAsItWouldWithoutTheProxy(t *testing.T) {
+	r := newRig(t, stream(nil))
+	open, err := r.core(t, runtime.ContentTypeJSON).ConfigMaps("ns").Watch(t.Context(), metav1.ListOptions{})
+	require.NoError(t, err)
+	r.server.CloseClientConnections()
+	assert.Zero(t, <-open.ResultChan(), "client-go makes an error event of a stream that is reset")
+}
+
 func TestAStreamingListIsNeverWithheld(t *testing.T) {
 	for _, mediaType := range mediaTypes {
 		t.Run(mediaType, func(t *testing.T) {
