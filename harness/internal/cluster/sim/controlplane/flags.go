@@ -52,7 +52,8 @@ func (c Config) flags(name string) []string {
 			"--kubeconfig=controllers.conf", "--leader-elect=false", "--secure-port=0",
 			"--kube-api-qps=5000", "--kube-api-burst=5000",
 			"--controllers=*,-" + strings.Join(idleControllers, ",-"),
-			"--node-monitor-grace-period=12s", "--node-monitor-period=2s", // as on the kind backend
+			// The same shortened waits as on the kind backend.
+			"--node-monitor-grace-period=12s", "--node-monitor-period=1s", "--pvclaimbinder-sync-period=1s",
 			"--root-ca-file=ca.crt", "--service-account-private-key-file=accounts.key",
 			"--cluster-signing-cert-file=ca.crt", "--cluster-signing-key-file=ca.key",
 			// By default it creates this folder under /usr.

@@ -12,7 +12,7 @@ import (
 // Restarts back off as a kubelet's do, but sooner: its delays go from 10 s to 5 min.
 const (
 	firstBackOff = 250 * time.Millisecond
-	lastBackOff  = 10 * time.Second
+	lastBackOff  = 2 * time.Second
 	// forgiveAfter is how long a container must run for its back-off to start anew.
 	forgiveAfter = time.Minute
 )
