@@ -90,7 +90,8 @@ func (w *World) Held(lock *Lock, now time.Duration) bool {
 		return true
 	}
 	term := time.Duration(o.State.Int("spec", "leaseDurationSeconds")) * time.Second
-	return term == 0 || now-lock.Renewed <= term
+	released := o.State.At("spec", "holderIdentity") == ""
+	return !released && (term == 0 || now-lock.Renewed <= term)
 }
 
 // Usurped reports whether anybody but an operator has deleted or written the
