@@ -18,6 +18,7 @@ var commands = map[string]func(args []string) error{
 	"kill":        killContainers,
 	"kill-system": killSystem,
 	"relay":       relay,
+	"run-as":      runAs,
 	"stub":        func(argv []string) error { return runStub(argv, true) },
 	"stub-exec":   func(argv []string) error { return runStub(argv, false) },
 	"thaw":        thawPod,

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net"
@@ -27,6 +26,9 @@ const (
 // commandVariable remembers the program that the container's command named.
 const commandVariable = "SEATRIAL_COMMAND"
 
+// agentInside is the agent's path in a container.
+const agentInside = "/.seatrial/agent"
+
 // borrowed are the node's folders that a container sees, read-only.
 var borrowed = []string{"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/etc/alternatives"}
 
@@ -37,7 +39,11 @@ func wrapRunc(args []string) error {
 	if bundle := option(args, "--bundle"); bundle != "" && slices.Contains(args, "create") {
 		err = editFile(filepath.Join(bundle, "config.json"), editContainer)
 	} else if file := option(args, "--process"); file != "" {
-		err = editFile(file, editExec)
+		err = editFile(file, func(process object) error {
+			spec, err := readObject(filepath.Join(bundles, args[len(args)-1], "config.json"))
+			editExec(process, field[object](spec, "process"))
+			return err
+		})
 	}
 	if err != nil {
 		return err
@@ -50,35 +56,6 @@ func option(args []string, name string) string {
 		return args[i+1]
 	}
 	return ""
-}
-
-// object is JSON whose unknown fields survive an edit.
-type object map[string]json.RawMessage
-
-// field is the zero value if the key is missing. containerd wrote the file, so its types are right.
-func field[T any](o object, key string) (value T) {
-	_ = json.Unmarshal(o[key], &value)
-	return value
-}
-
-func set[T any](o object, key string, value T) { o[key], _ = json.Marshal(value) }
-
-func editFile(file string, edit func(object) error) error {
-	content, err := os.ReadFile(file)
-	if err != nil || !bytes.Contains(content, []byte(wire.LaunchVariable)) {
-		return err
-	}
-	var doc object
-	if err := json.Unmarshal(content, &doc); err != nil {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	if err := edit(doc); err != nil {
-		return err
-	}
-	if content, err = json.Marshal(doc); err != nil {
-		return err
-	}
-	return os.WriteFile(file, content, 0o600)
 }
 
 func variable(process object, name string) string {
@@ -113,12 +90,26 @@ func editContainer(spec object) error {
 		set(process, "args", slices.Concat(launch.Entry, []string{"stub"}, args))
 		set(process, "env", append(env, stubVariable+"="+self))
 	} else {
-		set(process, "args", slices.Concat(launch.Entry, args[1:]))
+		set(process, "args", standIn(launch, args))
 		set(process, "env", append(env, commandVariable+"="+args[0]))
 		set(spec, "mounts", append(borrow(), field[[]object](spec, "mounts")...))
 	}
 	set(spec, "process", process)
 	return nil
+}
+
+// standIn returns the command that runs the image's program in place of the one
+// that args names. A program that goes by its called name still sees that name.
+func standIn(launch wire.Launch, args []string) []string {
+	if len(launch.Entry) > 1 || path.Base(args[0]) == path.Base(launch.Entry[0]) {
+		return slices.Concat(launch.Entry, args[1:])
+	}
+	return slices.Concat([]string{agentInside, "run-as", launch.Entry[0]}, args)
+}
+
+// runAs becomes the program args[0], with the rest as all of its arguments.
+func runAs(args []string) error {
+	return fmt.Errorf("%s: %w", args[0], syscall.Exec(args[0], args[1:], os.Environ()))
 }
 
 func describeStub(annotations map[string]string) (string, error) {
@@ -134,33 +125,38 @@ func describeStub(annotations map[string]string) (string, error) {
 }
 
 func borrow() []object {
-	var mounts []object
+	mounts := []object{readOnly(wire.Agent, agentInside)}
 	for _, dir := range borrowed {
-		if _, err := os.Stat(dir); err != nil {
-			continue
+		if _, err := os.Stat(dir); err == nil {
+			mounts = append(mounts, readOnly(dir, dir))
 		}
-		mount := object{}
-		set(mount, "type", "bind")
-		set(mount, "source", dir)
-		set(mount, "destination", dir)
-		set(mount, "options", []string{"bind", "ro", "rprivate"})
-		mounts = append(mounts, mount)
 	}
 	return mounts
 }
 
-func editExec(process object) error {
-	launch, made := launchOf(process)
+func readOnly(source, destination string) object {
+	mount := object{}
+	set(mount, "type", "bind")
+	set(mount, "source", source)
+	set(mount, "destination", destination)
+	set(mount, "options", []string{"bind", "ro", "rprivate"})
+	return mount
+}
+
+// editExec takes the container's own process too: containerd does not know what
+// editContainer added to it, and so does not pass that on.
+func editExec(process, own object) {
+	launch, made := launchOf(own)
 	if !made {
-		return nil
+		return
 	}
 	args := field[[]string](process, "args")
-	ownNames := []string{path.Base(variable(process, commandVariable)), path.Base(launch.Entry[len(launch.Entry)-1])}
+	names := []string{path.Base(variable(own, commandVariable)), path.Base(launch.Entry[len(launch.Entry)-1])}
 	switch {
 	case launch.Stub:
 		set(process, "args", slices.Concat(launch.Entry, []string{"stub-exec"}, args))
-	case slices.Contains(ownNames, path.Base(args[0])):
-		set(process, "args", slices.Concat(launch.Entry, args[1:]))
+		set(process, "env", append(field[[]string](process, "env"), stubVariable+"="+variable(own, stubVariable)))
+	case slices.Contains(names, path.Base(args[0])):
+		set(process, "args", standIn(launch, args))
 	}
-	return nil
 }

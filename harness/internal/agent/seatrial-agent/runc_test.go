@@ -33,7 +33,7 @@ func TestAnyCommandLeadsToTheProgram(t *testing.T) {
 	require.NoError(t, editFile(file, editContainer))
 	content, err = os.ReadFile(file)
 	require.NoError(t, err)
-	assert.Contains(t, string(content), `"args":["/.seatrial/bin/op","--leader-elect"]`)
+	assert.Contains(t, string(content), `"args":["/.seatrial/agent","run-as","/.seatrial/bin/op","/manager","--leader-elect"]`)
 	assert.Contains(t, string(content), `"limit":18446744073709551615`)
 	assert.Contains(t, string(content), `"destination":"/usr/bin"`)
 }
@@ -43,14 +43,14 @@ func TestExec(t *testing.T) {
 		image      string
 		args, want []string
 	}{
-		{programImage, []string{"/manager", "status"}, []string{"/.seatrial/bin/op", "status"}},
+		{programImage, []string{"/manager", "status"}, []string{agentInside, "run-as", "/.seatrial/bin/op", "/manager", "status"}},
 		{programImage, []string{"op"}, []string{"/.seatrial/bin/op"}},
 		{programImage, []string{"cat", "/data"}, []string{"cat", "/data"}},
 		{stubImage, []string{"dbctl", "status"}, []string{"/agent", "stub-exec", "dbctl", "status"}},
 		{"OTHER=image", []string{"/manager"}, []string{"/manager"}},
 	} {
-		p := process(c.args, c.image, commandVariable+"=/manager")
-		require.NoError(t, editExec(p))
+		p := process(c.args, c.image)
+		editExec(p, process(nil, c.image, commandVariable+"=/manager"))
 		assert.Equal(t, c.want, field[[]string](p, "args"))
 	}
 }

@@ -1,29 +1,28 @@
 # Patches to kind's kubeadm configuration. They shorten waits that guard large
 # clusters, and change no decision of any controller.
 kind: ClusterConfiguration
-apiVersion: kubeadm.k8s.io/v1beta4
 etcd:
   local:
     extraArgs:
-      - {name: unsafe-no-fsync, value: "true"}
+      unsafe-no-fsync: "true"
 apiServer:
   extraArgs:
-    - {name: token-auth-file, value: /seatrial/auth/tokens.csv}
+    token-auth-file: /seatrial/auth/tokens.csv
   extraVolumes:
     - {name: tokens, hostPath: /seatrial/auth, mountPath: /seatrial/auth, readOnly: true}
 controllerManager:
   extraArgs:
-    - {name: leader-elect, value: "false"}
-    - {name: kube-api-qps, value: "1000"}
-    - {name: kube-api-burst, value: "2000"}
-    - {name: node-monitor-period, value: 1s}
-    - {name: node-monitor-grace-period, value: 12s}
-    - {name: pvclaimbinder-sync-period, value: 1s}
+    leader-elect: "false"
+    kube-api-qps: "1000"
+    kube-api-burst: "2000"
+    node-monitor-period: 1s
+    node-monitor-grace-period: 12s
+    pvclaimbinder-sync-period: 1s
 scheduler:
   extraArgs:
-    - {name: leader-elect, value: "false"}
-    - {name: kube-api-qps, value: "1000"}
-    - {name: kube-api-burst, value: "2000"}
+    leader-elect: "false"
+    kube-api-qps: "1000"
+    kube-api-burst: "2000"
 ---
 kind: KubeletConfiguration
 failCgroupV1: false
@@ -34,6 +33,8 @@ serializeImagePulls: false
 syncFrequency: 10s
 nodeLeaseDurationSeconds: 8
 nodeStatusUpdateFrequency: 2s
+featureGates:
+  KubeletCrashLoopBackOffMax: true
 crashLoopBackOff:
   maxContainerRestartPeriod: 1s
 ---

@@ -17,7 +17,7 @@ import (
 var masked = []string{
 	"getty.target", "console-getty.service", "proc-sys-fs-binfmt_misc.automount", "systemd-binfmt.service",
 	"systemd-modules-load.service", "systemd-pstore.service", "systemd-random-seed.service", "systemd-sysctl.service",
-	"systemd-journald-audit.socket", "systemd-remount-fs.service", "timers.target",
+	"systemd-journald-audit.socket", "systemd-remount-fs.service", "modprobe@.service", "timers.target",
 	"sys-kernel-config.mount", "sys-kernel-debug.mount", "sys-kernel-tracing.mount",
 }
 

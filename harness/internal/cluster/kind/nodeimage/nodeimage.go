@@ -55,7 +55,7 @@ func Ensure(ctx context.Context, e engine.Engine, log *slog.Logger) (string, err
 
 func key() (string, error) {
 	hash := sha256.New()
-	_, _ = fmt.Fprintln(hash, revision, debianKey())
+	_, _ = fmt.Fprintln(hash, revision, debianKey(), masked)
 	for _, program := range programs.Node() {
 		key, err := program.Key()
 		if err != nil {
