@@ -35,7 +35,7 @@ func (r *release) emulateCertManager(ctx context.Context, objects []*unstructure
 	own := func(obj *unstructured.Unstructured) bool {
 		return obj.GroupVersionKind().Group == certificateKind.Group
 	}
-	if !slices.ContainsFunc(objects, own) {
+	if !slices.ContainsFunc(objects, own) && !slices.ContainsFunc(objects, wantsCA) {
 		return objects, nil
 	}
 	if absent, err := r.set.lacks(ctx, certificateKind, objects); err != nil || !absent {
@@ -81,15 +81,19 @@ func (r *release) issue(ctx context.Context, obj *unstructured.Unstructured) err
 
 // injectCA reports whether obj asked for the emulation's CA, and now has it.
 func (r *release) injectCA(obj *unstructured.Unstructured) bool {
-	annotations := obj.GetAnnotations()
-	if r.injectedCA == nil || annotations["cert-manager.io/inject-ca-from"] == "" && annotations["cert-manager.io/inject-ca-from-secret"] == "" {
+	if r.injectedCA == nil || !wantsCA(obj) {
 		return false
 	}
-	configs := clientConfigs(obj)
-	for _, config := range configs {
+	for _, config := range clientConfigs(obj) {
 		config["caBundle"] = base64.StdEncoding.EncodeToString(r.injectedCA)
 	}
-	return len(configs) > 0
+	return true
+}
+
+func wantsCA(obj *unstructured.Unstructured) bool {
+	annotations := obj.GetAnnotations()
+	asks := annotations["cert-manager.io/inject-ca-from"] != "" || annotations["cert-manager.io/inject-ca-from-secret"] != ""
+	return asks && len(clientConfigs(obj)) > 0
 }
 
 func (p keyPair) secret(name string) *corev1.Secret {

@@ -91,8 +91,11 @@ func (o *operator) roll(ctx context.Context, spec scenario.Install, turn history
 		return err
 	}
 	r.record(turn)
+	if r.installer.origin == cluster.FromPods {
+		r.followPods()
+	}
 	// A fault may fire on the new operator's first request, before deploy returns.
-	o.release.Store(&release{operator: o, deployed: r.deployed})
+	o.release.Store(&release{operator: o, installer: r.installer, deployed: r.deployed})
 	err = r.deploy(ctx)
 	if err != nil {
 		o.release.Store(old)
@@ -125,9 +128,6 @@ func (r *release) deploy(ctx context.Context) (err error) {
 		if err := old.retire(ctx); err != nil {
 			return err
 		}
-	}
-	if r.installer.origin == cluster.FromPods {
-		r.followPods()
 	}
 	err = r.installer.deploy(ctx, r)
 	r.inert = r.process == nil && len(r.workloads) == 0

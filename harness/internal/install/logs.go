@@ -16,19 +16,16 @@ type logFollower struct {
 	*operator
 	namespace, pod, container string
 
-	status  atomic.Pointer[corev1.ContainerStatus]
-	changed signal
-	gone    chan struct{}
-	// recorded counts the lines of each of the container's lives. A request can
-	// only ask for the current or the previous life, and may race with a
-	// restart, so a life is known by the time of its first line.
-	recorded map[string]int
+	status   atomic.Pointer[corev1.ContainerStatus]
+	changed  signal
+	gone     chan struct{}
+	recorded transcript
 }
 
 func (o *operator) followLog(pod *corev1.Pod, container string) *logFollower {
 	f := &logFollower{
 		operator: o, namespace: pod.Namespace, pod: pod.Name, container: container,
-		changed: newSignal(), gone: make(chan struct{}), recorded: map[string]int{},
+		changed: newSignal(), gone: make(chan struct{}),
 	}
 	f.status.Store(&corev1.ContainerStatus{})
 	o.set.workers.Go(func() { f.run(o.set.background) })
@@ -78,24 +75,63 @@ func (f *logFollower) read(ctx context.Context, options corev1.PodLogOptions) er
 		return err
 	}
 	defer func() { _ = stream.Close() }()
-	var first string
-	var count int
-	lines := &lineWriter{emit: func(line string) {
-		stamp, text, _ := strings.Cut(line, " ")
-		if _, err := time.Parse(time.RFC3339Nano, stamp); err != nil {
-			return // the kubelet's own complaint
-		}
-		if count++; count == 1 {
-			first = stamp
-		}
-		if count > f.recorded[first] {
-			f.recorded[first] = count
-			f.logged(f.pod, text)
-		}
-	}}
+	lines := &lineWriter{emit: f.recorded.resume(func(text string) { f.logged(f.pod, text) })}
 	if _, err := io.Copy(lines, stream); err != nil {
 		return err // a half line comes whole with the next read
 	}
 	lines.flush()
 	return nil
+}
+
+// transcript is the spans of time whose lines are recorded: one for each life
+// of a container. A request can only ask for the current or the previous life,
+// and may race with a restart, so only the times tell which one it got.
+type transcript []*span
+
+type span struct {
+	first, last time.Time
+	// atLast counts the lines with the last time.
+	atLast int
+}
+
+// resume takes one stream's stamped lines, and emits those that are new.
+func (t *transcript) resume(emit func(text string)) func(line string) {
+	var current *span
+	var known span
+	return func(line string) {
+		stamp, text, _ := strings.Cut(line, " ")
+		at, err := time.Parse(time.RFC3339Nano, stamp)
+		if err != nil {
+			return // the kubelet's own complaint
+		}
+		if current == nil {
+			current = t.spanAt(at)
+			known = *current
+		}
+		if known.atLast > 0 && !at.After(known.last) {
+			if at.Equal(known.last) {
+				known.atLast--
+			}
+			return
+		}
+		known.atLast = 0
+		if at.After(current.last) {
+			current.last, current.atLast = at, 0
+		}
+		if at.Equal(current.last) {
+			current.atLast++
+		}
+		emit(text)
+	}
+}
+
+func (t *transcript) spanAt(at time.Time) *span {
+	for _, s := range *t {
+		if !at.Before(s.first) && !at.After(s.last) {
+			return s
+		}
+	}
+	s := &span{first: at, last: at}
+	*t = append(*t, s)
+	return s
 }

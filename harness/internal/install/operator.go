@@ -53,7 +53,7 @@ type release struct {
 func (o *operator) Name() string { return o.name }
 
 func (o *operator) Kill(ctx context.Context) ([]history.Ref, error) {
-	r, err := o.current(ctx)
+	r, err := o.victim(ctx)
 	switch {
 	case err != nil:
 		return nil, err
@@ -65,7 +65,7 @@ func (o *operator) Kill(ctx context.Context) ([]history.Ref, error) {
 }
 
 func (o *operator) Freeze(ctx context.Context) (cluster.Undo, error) {
-	r, err := o.current(ctx)
+	r, err := o.victim(ctx)
 	switch {
 	case err != nil:
 		return nil, err
@@ -82,6 +82,15 @@ func (o *operator) AwaitRunning(ctx context.Context) error {
 		return err
 	}
 	return r.awaitRunning(ctx)
+}
+
+// victim is current that does not wait for pods to be deployed: a hook of the
+// release may depend on the very request that a fault is holding.
+func (o *operator) victim(ctx context.Context) (*release, error) {
+	if r := o.release.Load(); r != nil && r.installer.origin == cluster.FromPods {
+		return r, nil
+	}
+	return o.current(ctx)
 }
 
 // current returns the operator's release, after any that is being deployed.

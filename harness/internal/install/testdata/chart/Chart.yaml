@@ -1,0 +1,4 @@
+apiVersion: v2
+name: widgets
+version: 1.0.0
+dependencies: [{name: extra, version: 1.0.0, condition: extra.enabled}]
