@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -20,6 +21,11 @@ func Of(gvk schema.GroupVersionKind) reflect.Type {
 		return reflect.TypeFor[apiextensionsv1.CustomResourceDefinition]()
 	}
 	return scheme.Scheme.AllKnownTypes()[gvk]
+}
+
+// Kinds returns the built-in kinds of one version of a group.
+func Kinds(gv schema.GroupVersion) []string {
+	return slices.Collect(maps.Keys(scheme.Scheme.KnownTypes(gv)))
 }
 
 var known sync.Map // reflect.Type to map[string]reflect.Type

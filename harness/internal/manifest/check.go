@@ -22,8 +22,11 @@ import (
 // metadata of any other.
 func (d Document) Check() error {
 	var errs yamltree.Errors
-	if t := gotype.Of(d.Object.GroupVersionKind()); t != nil {
+	gvk := d.Object.GroupVersionKind()
+	if t := gotype.Of(gvk); t != nil {
 		d.check(d.Object.Object, t, nil, &errs)
+	} else if kinds := gotype.Kinds(gvk.GroupVersion()); suggest.Closest(gvk.Kind, kinds) != "" {
+		errs.Addf(d.At("kind"), "%s has no kind %q%s", gvk.GroupVersion(), gvk.Kind, suggest.Fix(gvk.Kind, kinds))
 	} else {
 		d.check(d.Object.Object["metadata"], reflect.TypeFor[metav1.ObjectMeta](), []string{"metadata"}, &errs)
 	}

@@ -162,6 +162,7 @@ func TestMistakesHaveTheirPlace(t *testing.T) {
 		"apiVersion: v1\nkind: Pod\nmetadata: {name: a, labels: {v: 1}}":           `3:30: metadata.labels.v must be text, but reads as 1; put it in quotes`,
 		"apiVersion: v1\nkind: Pod":                                                `1:1: this Pod has no metadata.name`,
 		"apiversion: v1\nkind: Pod":                                                `1:1: unknown field "apiversion"; did you mean "apiVersion"?`,
+		"apiVersion: apps/v1\nkind: deployment":                                    `2:1: apps/v1 has no kind "deployment"; did you mean "Deployment"?`,
 		"replicas: 1":                                                              `1:1: this object has no kind`,
 		"- a":                                                                      `1:1: a Kubernetes object is a map with apiVersion and kind, not a list`,
 		"kind: Pod\nname: {{ .Values.name }}":                                      `if this is a template, render it first`,
@@ -178,8 +179,11 @@ func TestMistakesHaveTheirPlace(t *testing.T) {
 }
 
 func TestBrokenJSON(t *testing.T) {
-	enter(t, map[string]string{"comma.json": "{\n  \"a\": 1\n  \"b\": 2}", "twice.json": "{\"a\": 1,\n \"a\": 2}", "cut.json": "{\"a\": ["})
-	for name, want := range map[string]string{"comma": ":3:3: invalid JSON", "twice": `:2:2: duplicate key "a"`, "cut": ":1:8: invalid JSON: unexpected EOF"} {
+	enter(t, map[string]string{"comma.json": "{\n  \"a\": 1\n  \"b\": 2}", "twice.json": "{\"a\": 1,\n \"a\": 2}", "cut.json": "{\"a\": [", "last.json": "[1,]"})
+	for name, want := range map[string]string{
+		"comma": ":3:3: invalid JSON", "twice": `:2:2: duplicate key "a"`, "cut": ":1:8: invalid JSON: unexpected EOF",
+		"last": ":1:4: invalid JSON: invalid character ']' looking for beginning of value; remove the comma before it",
+	} {
 		_, err := Read(name+".json", vars)
 		assert.ErrorContains(t, err, name+".json"+want)
 	}

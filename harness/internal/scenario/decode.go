@@ -72,7 +72,7 @@ func (d *decoder) has(kind yamltree.Kind, n *yamltree.Node, key string) bool {
 }
 
 func (d *decoder) structure(n *yamltree.Node, v reflect.Value, key string) {
-	if short, ok := v.Addr().Interface().(shorthand); ok && (n.Kind == yamltree.Scalar || n.Kind == yamltree.List) {
+	if short, ok := v.Addr().Interface().(shorthand); ok && (n.Kind == yamltree.Scalar || n.Kind == yamltree.List && short.shortKey() == "command") {
 		n = &yamltree.Node{Kind: yamltree.Map, Pos: n.Pos, Pairs: []yamltree.Pair{{Key: short.shortKey(), Pos: n.Pos, Value: n}}}
 	}
 	if !d.has(yamltree.Map, n, key) {

@@ -92,6 +92,8 @@ func TestEachMistakeIsOneLineWithItsPlaceAndFix(t *testing.T) {
 		{"timeout: 0s\n" + settle, `3:10: timeout: 0s is not a duration above zero`},
 		{"name: t\n" + settle, `3:1: duplicate key "name"; it is already set on line 2`},
 		{"description: caf\xe9\n" + settle, `3:17: this is not UTF-8 text`},
+		{"timeout:\u00a01s\n" + settle, `3:9: this is a no-break space`},
+		{settle + "```\n", `4:1: this line is a Markdown code fence`},
 		{"steps: []", `3:8: steps is empty`},
 		{"", `1:1: a scenario needs the key "steps"`},
 		{"checks: {quiesces: off}\n" + settle, `unknown value "off"; expected one of: fail, ignore, warn`},

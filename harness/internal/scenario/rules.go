@@ -73,6 +73,11 @@ func (s *Step) finish(d *decoder, n *yamltree.Node, key string) {
 }
 
 func (s *Selection) finish(d *decoder, n *yamltree.Node, key string) {
+	if key == "hosting" && n.Get("labels") != nil && len(written(n, "object", "objects")) == 0 {
+		s.Objects = "Pod" // nothing else is hosted
+		d.labels(n, s.Labels)
+		return
+	}
 	by := d.oneOf(n, key, "object", "objects")
 	d.filled(n, by)
 	if by == "object" {

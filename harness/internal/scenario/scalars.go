@@ -59,6 +59,7 @@ var textRules = map[string]func(d *decoder, text string) error{
 func (d *decoder) scalar(n *yamltree.Node, v reflect.Value, f field) {
 	var err error
 	switch {
+	case n.Kind == yamltree.Null && f.key == "description":
 	case n.Kind == yamltree.Null:
 		d.errs.Addf(n.Pos, "%s has no value", f.key)
 	case n.Kind != yamltree.Scalar:

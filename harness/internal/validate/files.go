@@ -69,8 +69,11 @@ func (f *files) install(install *scenario.Install, step scenario.Step, verb stri
 			f.present(filepath.Join(install.Helm.Chart, "Chart.yaml"), at)
 		}
 	}
-	if install.OLM != nil {
-		f.present(install.OLM.Bundle, step.At(verb, "olm", "bundle"))
+	if at := step.At(verb, "olm", "bundle"); install.OLM != nil && f.present(install.OLM.Bundle, at) {
+		if dir := filepath.Join(install.OLM.Bundle, "manifests"); exists(dir) {
+			_, err := manifest.Read(dir, f.vars)
+			f.errs.Add(at, err)
+		}
 	}
 	if f.present(install.Dir, step.At(verb, "dir")) && len(install.Run) > 0 && strings.ContainsRune(install.Run[0], filepath.Separator) {
 		program := install.Run[0]

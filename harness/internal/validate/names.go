@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/harness/internal/suggest"
@@ -99,8 +100,10 @@ func checkFinding(finding scenario.Finding, s *scenario.Scenario, checks []strin
 	if finding.Check != "" && !slices.Contains(known, finding.Check) {
 		errs.Addf(at, "unknown check %q%s", finding.Check, cmp.Or(suggest.Fix(finding.Check, known), suggest.Fix("", checks)))
 	}
-	// A step without a name goes by its verb, as do the two that end every run.
-	if name := finding.Step; name != "teardown" && !slices.Contains(scenario.Verbs, name) {
-		(&names{errs: errs}).among(stepNames(s.Steps), "step", name, at)
+	// A step without a name goes by its verb and subject, as do the two that end every run.
+	verb, _, _ := strings.Cut(finding.Step, " ")
+	unnamed := slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Name == "" && step.Verb() == verb })
+	if !unnamed && finding.Step != "settle" && finding.Step != "teardown" {
+		(&names{errs: errs}).among(stepNames(s.Steps), "step", finding.Step, at)
 	}
 }

@@ -48,12 +48,23 @@ func (r *jsonReader) token() (json.Token, Pos, error) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil {
-		return nil, r.at, Errorf(r.at, "invalid JSON: %w", err)
+		return nil, r.at, Errorf(r.at, "invalid JSON: %w%s", err, r.fix(start))
 	}
 	if !utf8.Valid(r.text[start:r.decoder.InputOffset()]) {
 		return nil, r.at, Errorf(r.at, "this is not UTF-8 text; save the file as UTF-8")
 	}
 	return token, r.at, nil
+}
+
+func (r *jsonReader) fix(offset int) string {
+	switch rest := r.text[offset:]; {
+	case bytes.HasPrefix(rest, []byte("/")), bytes.HasPrefix(rest, []byte("#")):
+		return "; JSON has no comments"
+	case bytes.HasSuffix(bytes.TrimSpace(r.text[:offset]), []byte(",")) && len(rest) > 0 && (rest[0] == '}' || rest[0] == ']'):
+		return "; remove the comma before it"
+	default:
+		return ""
+	}
 }
 
 func (r *jsonReader) value(depth int) (*Node, error) {

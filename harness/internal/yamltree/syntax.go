@@ -10,6 +10,7 @@ import (
 
 var (
 	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	noBreakSpace  = regexp.MustCompile(`(?m)^[ -]*([\w./-]+:)?\x{a0}`)
 	bareVariable  = regexp.MustCompile(`[\[{,:]\s*[^\s"'\[{,]*(\$\{)`)
 )
 
@@ -38,6 +39,12 @@ func syntaxError(name string, text []byte, err error) error {
 	line := string(text[start:ends[index]])
 	problem := libraryPrefix.ReplaceAllString(err.Error(), "")
 	offset, problem := diagnose(line, problem)
+	// YAML takes such a space for a letter, and stumbles only on the next line.
+	if found := noBreakSpace.FindIndex(text[:ends[index]]); found != nil {
+		index, start = bytes.Count(text[:found[0]], []byte("\n")), bytes.LastIndexByte(text[:found[0]], '\n')+1
+		line, offset = string(text[start:found[1]]), found[1]-start-len("\u00a0")
+		problem = "this is a no-break space, as in text copied from a web page; type a plain space"
+	}
 	pos := Pos{File: name, Line: index + 1, Column: utf8.RuneCountInString(line[:offset]) + 1}
 	if strings.Contains(problem, "exceeded max depth") {
 		return tooDeep(pos)
@@ -50,6 +57,9 @@ func diagnose(line, problem string) (int, string) {
 	indent := len(line) - len(strings.TrimLeft(line, " \t-"))
 	if tab := strings.IndexByte(line[:indent], '\t'); tab >= 0 {
 		return tab, "a tab indents this line; YAML indents with spaces only"
+	}
+	if strings.HasPrefix(line, "```") {
+		return 0, "this line is a Markdown code fence; remove it"
 	}
 	if !utf8.ValidString(line) {
 		return strings.IndexRune(line, utf8.RuneError), "this is not UTF-8 text; save the file as UTF-8"
