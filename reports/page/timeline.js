@@ -36,7 +36,7 @@ function drawDetail(panel, row, item) {
   const time = clock(item.from, 2) + (item.to > item.from ? ` to ${clock(item.to, 2)}` : "");
   const tone = (line) => ({ "+ ": "added", "- ": "removed" })[line.slice(0, 2)] ?? "";
   panel.replaceChildren(
-    el("p", "muted", [time, row.name, row.namespace].filter(Boolean).join(" · ")),
+    el("p", "muted", [time, row.name].join(" · ")),
     el("h4", "", item.title, ...(item.more ? [el("span", "muted", ` and ${item.more} more`)] : [])),
     ...(item.detail ?? []).map((line) => el("div", `line ${tone(line)}`, line)));
 }

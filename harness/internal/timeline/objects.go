@@ -16,7 +16,7 @@ var (
 	// mainKinds follow the custom resources, in this order, before any other kind.
 	mainKinds = []string{"StatefulSet", "Deployment", "DaemonSet", "ReplicaSet", "Job", "Pod", "PersistentVolumeClaim", "Service", "Node"}
 	// echoKinds only repeat what other lanes show, or tick by themselves.
-	echoKinds = []string{"Lease", "Endpoints", "EndpointSlice", "ControllerRevision", "IPAddress"}
+	echoKinds = []string{"Lease", "Endpoints", "EndpointSlice", "ControllerRevision", "IPAddress", "APIService"}
 )
 
 type object struct {
@@ -118,7 +118,10 @@ func (o *objects) rank(ref history.Ref) int {
 	if i := slices.Index(mainKinds, ref.Kind); i >= 0 && !strings.HasPrefix(ref.Namespace, "kube-") {
 		return 1 + i
 	}
-	return 1 + len(mainKinds)
+	if ref.Namespace != "" {
+		return 1 + len(mainKinds)
+	}
+	return 2 + len(mainKinds)
 }
 
 func (o *objects) addTo(timeline *reports.Timeline) {

@@ -17,9 +17,13 @@ type spans struct {
 	steps, faults []reports.Span
 	byIndex       map[int]int
 	byName        map[string]int
+	fired         map[int]bool
+	tornDown      bool
 }
 
-func newSpans() *spans { return &spans{byIndex: map[int]int{}, byName: map[string]int{}} }
+func newSpans() *spans {
+	return &spans{byIndex: map[int]int{}, byName: map[string]int{}, fired: map[int]bool{}}
+}
 
 func (s *spans) step(at float64, step *history.Step) {
 	i, begun := s.byIndex[step.Index]
@@ -53,6 +57,7 @@ func (s *spans) mark(at float64, mark *history.Mark) {
 		s.step(at, &history.Step{Index: teardown, Verb: "teardown", Phase: history.Began})
 	case history.TornDown:
 		s.step(at, &history.Step{Index: teardown, Verb: "teardown", Phase: history.Passed})
+		s.tornDown = true
 	}
 }
 
@@ -69,7 +74,10 @@ func (s *spans) fault(at float64, fault *history.Fault) {
 	if fault.Proof != "" {
 		span.Detail = bounded(append(span.Detail, fmt.Sprintf("%s: %s", fault.Phase, fault.Proof)))
 	}
-	if fault.Phase == history.Healed {
+	switch fault.Phase {
+	case history.Fired:
+		s.fired[i] = true
+	case history.Healed:
 		span.To = at
 	}
 }
@@ -80,6 +88,11 @@ func (s *spans) end(at float64) (steps, faults []reports.Span) {
 			if all[i].To == open {
 				all[i].To = at
 			}
+		}
+	}
+	for i := range s.faults {
+		if !s.fired[i] {
+			s.faults[i].Name += " (never fired)"
 		}
 	}
 	return s.steps, s.faults

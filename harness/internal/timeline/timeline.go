@@ -63,7 +63,7 @@ func Of(records iter.Seq2[history.Record, error], focus ...string) (*reports.Tim
 		switch {
 		case record.Change != nil:
 			objects.change(at, record.Change)
-		case record.Request != nil:
+		case record.Request != nil && !spans.tornDown: // later ones fail because the run is over
 			operators.request(at, record.Request)
 		case record.Operator != nil:
 			operators.turn(at, record.Operator)

@@ -65,8 +65,8 @@ func TestSpansOfAHistoryThatBreaksOff(t *testing.T) {
 	timeline, err := Of(played(io.ErrUnexpectedEOF,
 		history.Record{Step: &history.Step{Verb: "always", Phase: history.Began}},
 		history.Record{Step: &history.Step{Verb: "always", Phase: history.Passed}},
-		fault("unfired", history.Armed), fault("unfired", history.Healed),
-		fault("fired", history.Firing), fault("fired", history.Healed),
+		fault("idle", history.Firing), fault("idle", history.Healed),
+		fault("fired", history.Fired), fault("fired", history.Healed),
 		history.Record{Step: &history.Step{Index: 1, Verb: "settle", Phase: history.Began}},
 		history.Record{Step: &history.Step{Verb: "always", Phase: history.Failed, Message: "broke"}},
 	))
@@ -74,7 +74,9 @@ func TestSpansOfAHistoryThatBreaksOff(t *testing.T) {
 	assert.Equal(t, []reports.Span{
 		{Name: "always", To: 1, Failed: true, Detail: []string{"failed at 7.0s: broke"}}, {Name: "settle", From: 6, To: 7},
 	}, timeline.Steps)
-	assert.Equal(t, []reports.Span{{Name: "fired", From: 4, To: 5, Detail: []string{"crash fault"}}}, timeline.Faults)
+	assert.Equal(t, []reports.Span{
+		{Name: "idle (never fired)", From: 2, To: 3, Detail: []string{"crash fault"}}, {Name: "fired", From: 4, To: 5, Detail: []string{"crash fault"}},
+	}, timeline.Faults)
 	assert.Len(t, timeline.Omitted, 1)
 
 	_, err = Of(played(errors.New("no history")))
