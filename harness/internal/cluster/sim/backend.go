@@ -24,6 +24,7 @@ import (
 type backend struct {
 	log      *slog.Logger
 	programs map[string]string
+	cacheDir string
 
 	mu       sync.Mutex
 	clusters map[*simCluster]bool
@@ -41,7 +42,11 @@ func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &backend{log: log, programs: paths, clusters: map[*simCluster]bool{}}, nil
+	b := &backend{log: log, programs: paths, clusters: map[*simCluster]bool{}}
+	if dir, err := programs.CacheDir(); err == nil { // without it, starts are only slower
+		b.cacheDir = filepath.Join(dir, "sim")
+	}
+	return b, nil
 }
 
 // findPrograms takes the programs from dir, and etcd from our own build if dir has none.
@@ -71,7 +76,10 @@ func findPrograms(ctx context.Context, dir string, log *slog.Logger) (map[string
 
 func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
 	b.mu.Lock()
-	order := host.Order{LogDir: spec.LogDir, Programs: b.programs, Nodes: spec.Nodes, Images: spec.Images, NoNamespaces: b.noNamespaces}
+	order := host.Order{
+		LogDir: spec.LogDir, CacheDir: b.cacheDir, Programs: b.programs,
+		Nodes: spec.Nodes, Images: spec.Images, NoNamespaces: b.noNamespaces,
+	}
 	b.mu.Unlock()
 
 	c, err := boot(ctx, order)
@@ -104,11 +112,11 @@ func (b *backend) doWithoutNamespaces(why string) {
 	b.noNamespaces = why
 }
 
-// Parallel allows a run for each processor, as far as memory goes. A run waits
-// for much of its time, but takes a whole processor while its control plane starts.
+// Parallel allows three runs for two processors, as far as memory goes: a run
+// spends about half of its time waiting.
 func (b *backend) Parallel() int {
 	const perRun = 1 << 30
-	return max(1, min(runtime.GOMAXPROCS(0), int(memory()/perRun)))
+	return max(1, min(runtime.GOMAXPROCS(0)*3/2, int(memory()/perRun)))
 }
 
 func (b *backend) Close(ctx context.Context) error {

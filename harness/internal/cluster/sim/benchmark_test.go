@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/controlplane"
@@ -29,6 +30,7 @@ func BenchmarkStartUp(b *testing.B) {
 		began := time.Now()
 		c, err := backend.Acquire(b.Context(), cluster.Spec{})
 		require.NoError(b, err)
+		awaitControllers(b, b.Context(), c.Config())
 		acquired := time.Now()
 		require.NoError(b, c.Release(b.Context()))
 		whole, release = whole+time.Since(began), release+time.Since(acquired)
@@ -57,12 +59,17 @@ func startBare(b *testing.B, programs map[string]string) time.Duration {
 	require.NoError(b, err)
 	defer plane.Stop()
 	require.NoError(b, plane.Start(ctx))
-	accounts := kubernetes.NewForConfigOrDie(plane.Client(controlplane.Admin)).CoreV1().ServiceAccounts("default")
+	awaitControllers(b, ctx, plane.Client(controlplane.Admin))
+	return time.Since(began)
+}
+
+func awaitControllers(b *testing.B, ctx context.Context, config *rest.Config) {
+	config.QPS = -1
+	accounts := kubernetes.NewForConfigOrDie(config).CoreV1().ServiceAccounts("default")
 	require.NoError(b, wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		_, err := accounts.Get(ctx, "default", metav1.GetOptions{})
 		return err == nil, nil
 	}))
-	return time.Since(began)
 }
 
 // BenchmarkStubs is the time until a Deployment of 1,000 stubs is ready.

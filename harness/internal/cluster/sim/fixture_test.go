@@ -63,7 +63,9 @@ func acquire(t testing.TB, b *backend, nodes ...scenario.NodePool) fixture {
 	require.NoError(t, err)
 	client, err := kube.New(c.Config(), "default")
 	require.NoError(t, err)
-	return fixture{c.(*simCluster), t, client}
+	f := fixture{c.(*simCluster), t, client}
+	f.apply(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}`)
+	return f
 }
 
 // each runs cases side by side, on one cluster.

@@ -25,9 +25,16 @@ func runHarness(args []string) error {
 	if err != nil {
 		return err
 	}
-	_, err = kubernetes.NewForConfigOrDie(c.Config()).CoreV1().Pods("default").Create(ctx, &corev1.Pod{
+	core := kubernetes.NewForConfigOrDie(c.Config()).CoreV1()
+	_, err = core.ServiceAccounts("default").Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "own"}}, metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
+	_, err = core.Pods("default").Create(ctx, &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: "pod"},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "shell", Args: []string{"-c", args[0]}}}},
+		Spec: corev1.PodSpec{
+			ServiceAccountName: "own", Containers: []corev1.Container{{Name: "c", Image: "shell", Args: []string{"-c", args[0]}}},
+		},
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return err

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -175,8 +176,25 @@ func TestWithoutNamespaces(t *testing.T) {
 	assert.Contains(t, unsupported.Reason, "they are forbidden")
 }
 
-func TestStoppedProgramIsAHang(t *testing.T) {
-	f := acquire(t, newBackend(t))
-	f.signalProgram("etcd", syscall.SIGSTOP)
-	assert.ErrorContains(t, f.awaitBroken(), "etcd hangs")
+func TestClustersShareOnlyTheDefaultRoles(t *testing.T) {
+	b := newBackend(t)
+	b.cacheDir = t.TempDir()
+	first := acquire(t, b)
+	first.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: mine}}`)
+	second := acquire(t, b)
+	role := func(f fixture, name string) (types.UID, error) {
+		role, err := f.kube.RbacV1().ClusterRoles().Get(t.Context(), name, metav1.GetOptions{})
+		return role.UID, err
+	}
+	made, err := role(first, "view")
+	require.NoError(t, err)
+	seeded, err := role(second, "view")
+	require.NoError(t, err)
+	assert.Equal(t, made, seeded)
+	_, err = role(second, "mine")
+	require.ErrorContains(t, err, "not found")
+
+	first.signalProgram("etcd", syscall.SIGSTOP)
+	assert.ErrorContains(t, first.awaitBroken(), "etcd hangs")
+	assert.Empty(t, second.Broken())
 }

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -45,6 +47,16 @@ var tools = map[string]func(args []string) error{
 			_, _ = io.WriteString(w, name)
 		})
 		return server.ListenAndServe()
+	},
+	// deny is an admission webhook.
+	"deny": func([]string) error {
+		return http.ListenAndServeTLS(":9443", "/tls/cert", "/tls/key", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			var review admissionv1.AdmissionReview
+			if json.NewDecoder(r.Body).Decode(&review) == nil {
+				review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Result: &metav1.Status{Message: "the pod says no"}}
+				_ = json.NewEncoder(w).Encode(review)
+			}
+		}))
 	},
 	"get": func(args []string) error {
 		response, err := (&http.Client{Timeout: 2 * time.Second}).Get(args[0])

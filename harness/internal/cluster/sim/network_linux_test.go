@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"encoding/base64"
 	"io"
 	"net/http"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/cert"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 )
@@ -37,6 +39,25 @@ func testServices(t *testing.T, f fixture) {
 	f.eventually(func(c *assert.CollectT) {
 		output, _ := f.exec("caller", "tool", "dial", "tcp", "web:80")
 		assert.Contains(c, output, "connection refused")
+	})
+}
+
+func testWebhook(t *testing.T, f fixture) {
+	certificate, key, err := cert.GenerateSelfSignedCertKey("hook.default.svc", nil, nil)
+	require.NoError(t, err)
+	encode := base64.StdEncoding.EncodeToString
+	f.apply(`{apiVersion: v1, kind: Secret, metadata: {name: hook}, data: {cert: "`+encode(certificate)+`", key: "`+encode(key)+`"}}`,
+		`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: hook}, webhooks: [{
+		name: deny.example.com, sideEffects: None, admissionReviewVersions: [v1], objectSelector: {matchLabels: {hooked: here}},
+		rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [configmaps]}],
+		clientConfig: {service: {namespace: default, name: hook}, caBundle: "`+encode(certificate)+`"}}]}`)
+	f.service("hook", "hook", `ports: [{port: 443, targetPort: 9443}]`)
+	f.pod("hook", `volumes: [{name: tls, secret: {secretName: hook}}],
+		containers: [{name: c, image: tool, args: [deny], volumeMounts: [{name: tls, mountPath: /tls}]}]`)
+	f.eventually(func(c *assert.CollectT) {
+		object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "hooked-", Labels: map[string]string{"hooked": "here"}}}
+		_, err := f.kube.CoreV1().ConfigMaps("default").Create(t.Context(), object, metav1.CreateOptions{})
+		assert.ErrorContains(c, err, "the pod says no")
 	})
 }
 

@@ -34,7 +34,7 @@ func TestPods(t *testing.T) {
 		"token": testToken, "init and sidecar": testInitAndSidecar, "crash loop": testCrashLoop,
 		"probes": testProbes, "termination": testTermination, "image change": testImageChange,
 		"port forward": testPortForward, "services": testServices, "local operator": testLocalOperator,
-		"kill and freeze": testKillAndFreeze, "partition": testPartition, "loss": testLoss, "nodes": testNodes,
+		"webhook": testWebhook, "kill and freeze": testKillAndFreeze, "partition": testPartition, "loss": testLoss, "nodes": testNodes,
 	})
 }
 

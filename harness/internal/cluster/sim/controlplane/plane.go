@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/netip"
 	"sync"
@@ -31,6 +32,8 @@ type Config struct {
 	Programs map[string]string
 	// Dir takes keys, sockets and data. It must be closed to other users.
 	Dir, LogDir string
+	// CacheDir, if set, keeps what speeds up the next start.
+	CacheDir string
 	// Address is where the API server listens.
 	Address  netip.AddrPort
 	Services netip.Prefix
@@ -79,7 +82,7 @@ func (p *Plane) Start(ctx context.Context) error {
 	}
 	// An API server that finds no etcd backs off for a second.
 	err := poll(ctx, Etcd, func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "unix", etcdSocket)
+		conn, err := dialEtcd(ctx, "", "")
 		if err != nil {
 			return err
 		}
@@ -88,11 +91,20 @@ func (p *Plane) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	planted, err := p.config.plant(ctx)
+	if err != nil {
+		slog.Warn("the saved roles are not used", "error", err)
+	}
 	if err := p.startAPIServer(ctx); err != nil {
 		return err
 	}
+	if !planted {
+		if err := p.config.harvest(ctx); err != nil {
+			slog.Warn("the roles are not saved for the next start", "error", err)
+		}
+	}
 	go p.watchHealth(ctx)
-	return nil
+	return p.start(controllerManager, kubeScheduler)
 }
 
 func (p *Plane) start(names ...string) error {
@@ -110,10 +122,7 @@ func (p *Plane) startAPIServer(ctx context.Context) error {
 	if err := p.start(apiServer); err != nil {
 		return err
 	}
-	if err := poll(ctx, apiServer, func(ctx context.Context) error { return p.ask(ctx, "/readyz") }); err != nil {
-		return err
-	}
-	return p.start(controllerManager, kubeScheduler)
+	return poll(ctx, apiServer, func(ctx context.Context) error { return p.ask(ctx, "/readyz") })
 }
 
 func (p *Plane) ask(ctx context.Context, path string) error {
@@ -122,7 +131,7 @@ func (p *Plane) ask(ctx context.Context, path string) error {
 
 func poll(ctx context.Context, name string, try func(context.Context) error) error {
 	var last error
-	err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, startLimit, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, 40*time.Millisecond, startLimit, true, func(ctx context.Context) (bool, error) {
 		last = try(ctx)
 		return last == nil, nil
 	})
@@ -190,7 +199,10 @@ func (p *Plane) ResumeAPIServer(ctx context.Context) error {
 	if p.serving.Holds() > 1 {
 		return nil
 	}
-	return p.startAPIServer(ctx)
+	if err := p.startAPIServer(ctx); err != nil {
+		return err
+	}
+	return p.start(controllerManager, kubeScheduler)
 }
 
 // Stop kills every program, for good.

@@ -23,7 +23,8 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/network"
 )
 
-// Boot starts the cluster, and returns once its nodes are Ready.
+// Boot starts the cluster, and returns once its nodes are Ready. The controllers
+// may still be starting.
 func (h *Host) Boot(order Order, started *Started) (err error) {
 	h.booting.Lock()
 	defer h.booting.Unlock()
@@ -56,7 +57,8 @@ func (h *Host) startControlPlane(order Order) error {
 		return err
 	}
 	h.plane, err = controlplane.New(controlplane.Config{
-		Programs: order.Programs, Dir: h.dir, LogDir: order.LogDir, Address: address, Services: h.network.Services, Fail: h.fail,
+		Programs: order.Programs, Dir: h.dir, LogDir: order.LogDir, CacheDir: order.CacheDir,
+		Address: address, Services: h.network.Services, Fail: h.fail,
 	})
 	if err != nil {
 		return err
@@ -107,38 +109,24 @@ func (h *Host) startNodes(order Order) error {
 	if err := h.network.Serve(h.ctx, factory); err != nil {
 		return err
 	}
-	if err := h.awaitNamespaces(client); err != nil {
+	if err := h.awaitNamespace(client, corev1.NamespaceNodeLease); err != nil {
 		return err
 	}
 	if err := h.kubelet.Register(h.ctx, order.Nodes); err != nil {
 		return err
 	}
 	factory.Start(h.ctx.Done())
-	return h.awaitControllers(client)
+	return h.awaitNamespace(client, corev1.NamespaceDefault)
 }
 
-// awaitNamespaces covers the moment in which a ready API server still lacks its own.
-func (h *Host) awaitNamespaces(client kubernetes.Interface) error {
-	return h.await("namespace "+corev1.NamespaceNodeLease, func(ctx context.Context) error {
-		_, err := client.CoreV1().Namespaces().Get(ctx, corev1.NamespaceNodeLease, metav1.GetOptions{})
-		return err
-	})
-}
-
-// awaitControllers waits for the first thing that every pod needs of them.
-func (h *Host) awaitControllers(client kubernetes.Interface) error {
-	return h.await("the default service account", func(ctx context.Context) error {
-		_, err := client.CoreV1().ServiceAccounts(corev1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
-		return err
-	})
-}
-
-func (h *Host) await(what string, get func(context.Context) error) error {
-	err := wait.PollUntilContextTimeout(h.health, 20*time.Millisecond, 3*time.Minute, true, func(ctx context.Context) (bool, error) {
-		return get(ctx) == nil, nil
+// awaitNamespace covers the moment in which a ready API server still lacks its own.
+func (h *Host) awaitNamespace(client kubernetes.Interface, name string) error {
+	err := wait.PollUntilContextTimeout(h.health, 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		_, err := client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+		return err == nil, nil
 	})
 	if err != nil {
-		return fmt.Errorf("wait for %s: %w", what, err)
+		return fmt.Errorf("wait for namespace %s: %w", name, err)
 	}
 	return nil
 }

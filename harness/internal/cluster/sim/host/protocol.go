@@ -35,6 +35,7 @@ const (
 
 // Order describes the cluster to start.
 type Order struct {
+	CacheDir string
 	LogDir   string
 	Programs map[string]string
 	Nodes    []scenario.NodePool

@@ -4,9 +4,12 @@ package simtest
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim"
@@ -27,5 +30,11 @@ func StartWith(t testing.TB, spec cluster.Spec) cluster.Cluster {
 	t.Cleanup(func() { assert.NoError(t, backend.Close(context.Background())) })
 	c, err := backend.Acquire(t.Context(), spec)
 	require.NoError(t, err)
+	// Pods are refused until the controllers have made their account.
+	accounts := kubernetes.NewForConfigOrDie(c.Config()).CoreV1().ServiceAccounts(metav1.NamespaceDefault)
+	require.EventuallyWithT(t, func(collect *assert.CollectT) {
+		_, err := accounts.Get(t.Context(), "default", metav1.GetOptions{})
+		assert.NoError(collect, err)
+	}, time.Minute, 100*time.Millisecond)
 	return c
 }
