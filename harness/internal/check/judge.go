@@ -106,11 +106,12 @@ func (j *Judge) Rest(now time.Duration) (wait time.Duration, why string) {
 // come if it waited for them.
 func (j *Judge) tolerated(now time.Duration) []*rest.Churn {
 	loops := j.rest.Loops(now)
-	if j.check(quiescesName).level != fail {
-		return loops
-	}
+	c := j.check(quiescesName)
 	return slices.DeleteFunc(loops, func(loop *rest.Churn) bool {
-		return len(j.standing([]breach{{j.check(quiescesName), loopViolation(loop)}}, now)) > 0
+		if c.level != fail {
+			return !j.rest.Certain(loop)
+		}
+		return len(j.excuses) == 0 || len(j.standing([]breach{{c, loopViolation(loop)}}, now)) > 0
 	})
 }
 

@@ -19,6 +19,9 @@ type keepsData struct {
 	bound world.Set
 }
 
+// watchLag is how far the watch of one kind may fall behind that of another.
+const watchLag = 3 * time.Second
+
 type deletedClaim struct {
 	claim *world.Object
 	at    time.Duration
@@ -46,7 +49,7 @@ func (k *keepsData) observe(v view, _ history.Record, news world.News) {
 
 func (k *keepsData) broken(v view) []violation {
 	var violations []violation
-	for len(k.deleted) > 0 && v.ripe(k.deleted[0].at) {
+	for len(k.deleted) > 0 && v.ripe(k.deleted[0].at+watchLag) {
 		claim := k.deleted[0].claim
 		k.deleted = k.deleted[1:]
 		needer, fact := k.neededBy(v, claim)

@@ -27,7 +27,9 @@ const (
 	leaseMemory = 45 * time.Second
 	// killMemory is how long after a fault has ended an exit that it caused may be recorded.
 	killMemory = 2 * time.Second
-	keptTrace  = 8
+	// logLag is how long the rest of a trace, or the record of a fault, may take.
+	logLag    = 500 * time.Millisecond
+	keptTrace = 8
 )
 
 // noCrash promises that the operator neither panics nor exits of its own accord.
@@ -66,7 +68,7 @@ func (n *noCrash) observe(v view, record history.Record, _ world.News) {
 
 func (n *noCrash) broken(v view) []violation {
 	var violations []violation
-	for len(n.suspects) > 0 && v.ripe(n.suspects[0].at) {
+	for len(n.suspects) > 0 && v.ripe(n.suspects[0].at+logLag) {
 		c := n.suspects[0]
 		n.suspects = n.suspects[1:]
 		op := v.Operator(c.writer.Operator)
@@ -148,7 +150,7 @@ func after(lines []world.Line, text string) []string {
 // before quotes the last lines up to that time. A log may be read a little late.
 func before(lines []world.Line, then time.Duration) []string {
 	end := len(lines)
-	for end > 0 && lines[end-1].At > then+ripening/5 {
+	for end > 0 && lines[end-1].At > then+logLag/5 {
 		end--
 	}
 	return quote(lines[max(0, end-keptTrace/2):end])

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/seatrial/seatrial/harness/internal/explain"
 	"github.com/seatrial/seatrial/harness/internal/field"
@@ -19,7 +20,9 @@ type quiesces struct{}
 
 func (quiesces) broken(v view) []violation {
 	var violations []violation
-	loops, named := v.rest.Loops(v.now), map[string]bool{}
+	// What may be a loop is worth waiting for, but is not yet worth a finding.
+	loops := slices.DeleteFunc(v.rest.Loops(v.now), func(loop *rest.Churn) bool { return v.closing && !v.rest.Certain(loop) })
+	named := map[string]bool{}
 	for _, loop := range loops {
 		named[loop.Kind] = named[loop.Kind] || loop.Name != ""
 	}

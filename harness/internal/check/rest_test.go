@@ -107,6 +107,19 @@ func TestLoopsAreNotRest(t *testing.T) {
 	}
 }
 
+func TestLongRolloutIsNoLoop(t *testing.T) {
+	r := healthy(checks{"quiesces": {Level: "warn"}})
+	r.breakPod(unreadyPod)
+	took := r.settle(500*time.Millisecond, func(n int) {
+		if n <= 21 {
+			r.Set("Pod/db-1", []string{unreadyPod, worldtest.RunningPod}[n%2])
+			r.op.Update(set, fmt.Sprintf("{spec: {partition: %d}, status: {readyReplicas: %d}}", 21-n, 1+n/21))
+		}
+	})
+	assert.InDelta(t, 11.5, took.Seconds(), 0.2)
+	assert.Empty(t, r.found())
+}
+
 func TestExceptedFieldIsNoActivity(t *testing.T) {
 	for path, findings := range map[string]int{"status.nodes.load": 0, "status.other": 1} {
 		r := healthy(checks{"quiesces": {Except: []scenario.Exception{{Object: "Database", Field: path}}}})

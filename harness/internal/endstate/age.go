@@ -9,29 +9,39 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/world"
 )
 
-// With one run to compare with there is no learning what varies. This file is
-// what is known beforehand of noise, and of the traces that age leaves.
+// A few clean runs cannot teach all that may vary, and one teaches nothing. This
+// file is what is known beforehand of noise, and of the traces that age leaves.
 
 var (
-	// noisyName is a field that is a digest, a count of the past, or a time.
-	noisyName = regexp.MustCompile(`(?i)(hash|checksum|digest|sha\d*|revision|time|timestamp|seen|nonce|token|password|restartedat|last-applied[a-z-]*|previous[a-z]*|uid|cluster-?id)$`)
+	// pastName is a field that times, counts or quotes an object's past.
+	pastName = regexp.MustCompile(`(?i)(revision|(^|[^n])time|timestamp|seen|restartedat|last-applied[a-z-]*|previous[a-z]*|[./-]uid)$|` +
+		`^status\..*(history.*|message|lasterror|retries|attempts|failures|restarts|reconciles|reconcilecount)$`)
+	digestName = regexp.MustCompile(`(?i)(hash|checksum|digest|sha\d*|nonce|token|password|cluster-?id)$`)
 	// randomText is a value that was drawn or hashed: one long word of letters and digits.
 	randomText = regexp.MustCompile(`^[A-Za-z0-9+/_=]{16,}$|^[0-9a-f]{8,}$`)
 	hashInName = regexp.MustCompile(`-([bcdfghjklmnpqrstvwxz2456789]{6,10}|[0-9a-f]{8,16})\b`)
 )
 
-// usualNoise reports whether two values of a field may differ between any two runs.
+// usualNoise reports whether two values of a field may differ between any two
+// runs, even if the clean ones happen to agree.
 func usualNoise(path string, want, got any) bool {
-	if noisyName.MatchString(path) || field.Within(path, "status.history") {
-		return true
-	}
 	wantNumber, _ := world.Number(want)
 	gotNumber, _ := world.Number(got)
 	wantText, _ := want.(string)
 	gotText, _ := got.(string)
-	random := func(text string) bool { return randomText.MatchString(text) && strings.ContainsAny(text, "0123456789") }
-	return wantNumber > 1e9 && gotNumber > 1e9 && strings.HasPrefix(path, "status.") || random(wantText) && random(gotText) ||
+	describes := strings.HasPrefix(path, "status.") || strings.Contains(path, "metadata.")
+	return describes && pastName.MatchString(path) || wantNumber > 1e9 && gotNumber > 1e9 && strings.HasPrefix(path, "status.") ||
 		wantText != "" && unhashed(wantText) == unhashed(gotText)
+}
+
+// likelyNoise guesses at digests and random values. Where several clean runs
+// agree on one it is no noise, and a stale checksum is a real fault.
+func likelyNoise(path string, want, got any) bool {
+	random := func(value any) bool {
+		text, _ := value.(string)
+		return randomText.MatchString(text) && strings.ContainsAny(text, "0123456789")
+	}
+	return digestName.MatchString(path) || random(want) && random(got)
 }
 
 // unhashed takes the hash of a template out of a name.

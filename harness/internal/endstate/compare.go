@@ -112,7 +112,7 @@ func (c *comparison) compareObjects(ref history.Ref) bool {
 	}
 	switch {
 	case len(got) > len(want) && !c.erratic[ref.Kind] && (!c.aged || !keptOnPurpose(got[0])):
-		c.report("ObjectExtra", ref, fmt.Sprintf("%s is there, but not in %s", got[0].ref, c.baseline), tally(len(want), len(got)), lastWrite(got[0]))
+		c.report("ObjectExtra", ref, fmt.Sprintf("%s is there, but not in %s", got[0].ref, c.baseline), tally(len(want), len(got)))
 	case len(got) < len(want) && (!c.aged || want[0].ref.Kind == "PersistentVolumeClaim" || !keptOnPurpose(want[0])):
 		c.report("ObjectMissing", ref, fmt.Sprintf("%s is missing, but is there in %s", ref, c.baseline), tally(len(want), len(got)))
 	case len(got) == len(want) && len(got) > 0:
@@ -125,20 +125,14 @@ func (c *comparison) compareObjects(ref history.Ref) bool {
 
 func tally(want, got int) string { return fmt.Sprintf("expected %d of that name, found %d", want, got) }
 
-func lastWrite(o *object) string {
-	if !o.writer.Known() {
-		return fmt.Sprintf("%s last changed at %s, and no operator has written it", o.ref, world.Clock(o.changed))
-	}
-	return fmt.Sprintf("%s last changed at %s", o.ref, world.Clock(o.changed))
-}
-
 func (c *comparison) compareFields(ref history.Ref, wantObjects, gotObjects []*object) bool {
 	want, got := values(wantObjects), values(gotObjects)
 	paths := slices.Concat(slices.Collect(maps.Keys(want)), slices.Collect(maps.Keys(got)))
 	slices.Sort(paths)
 	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
 		return same(want[path], got[path]) || c.noisy[objectField{ref, path}] || c.noisy[objectField{ref, field.Unkeyed(path)}] || c.hides(ref, path) ||
-			usualNoise(path, want[path], got[path]) || traceOfPast(path, want[path], got[path]) || c.aged && traceOfAge(ref, path, want[path])
+			usualNoise(path, want[path], got[path]) || len(c.clean) == 1 && likelyNoise(path, want[path], got[path]) ||
+			traceOfPast(path, want[path], got[path]) || c.aged && traceOfAge(ref, path, want[path])
 	})
 	if len(paths) == 0 {
 		return false
@@ -155,7 +149,7 @@ func (c *comparison) compareFields(ref history.Ref, wantObjects, gotObjects []*o
 		lines = append(lines, fmt.Sprintf("and %d more fields", len(paths)-shownFields))
 	}
 	message := fmt.Sprintf("%s differs from %s in %s", ref, c.baseline, explain.Some(paths))
-	c.report("FieldDiffers", ref, message, append(lines, lastWrite(gotObjects[0]))...)
+	c.report("FieldDiffers", ref, message, lines...)
 	return true
 }
 
@@ -171,7 +165,7 @@ func (c *comparison) compareCounts(ref history.Ref) {
 	var most count
 	for _, state := range c.clean {
 		n := cmp.Or(state.counts[ref], &count{})
-		most = count{max(most.made, n.made), max(most.deleted, n.deleted), max(most.disturbed, n.disturbed)}
+		most = count{made: max(most.made, n.made), deleted: max(most.deleted, n.deleted), disturbed: max(most.disturbed, n.disturbed)}
 	}
 	got := cmp.Or(c.got.counts[ref], &count{})
 	// Replacing a pod or a Job, or an object that the fault took, is how an operator recovers.
@@ -192,9 +186,10 @@ func (c *comparison) report(reason string, ref history.Ref, message string, line
 		Object: ref.String(), Message: message, Cause: "EndState " + ref.String(), At: c.got.at.Seconds(),
 	}
 	if root := c.root(ref); root.Name != "" {
-		lines = append(lines, fmt.Sprintf("%s is under %s", ref, root))
 		finding.Related, finding.Cause = []string{root.String()}, "EndState "+root.String()
 	}
-	finding.Explanation = append(lines, c.got.faults...)
+	// An object that this run never had is explained by its resource.
+	subject := cmp.Or(c.got.counts[ref], c.got.counts[c.root(ref)], &count{}).last
+	finding.Explanation = append(lines, c.got.explainer.Object(subject).Lines...)
 	c.findings = append(c.findings, finding)
 }

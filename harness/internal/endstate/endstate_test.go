@@ -66,7 +66,9 @@ func TestCompare(t *testing.T) {
 			"FieldDiffers Deployment/proxy", "FieldDiffers Deployment/proxy",
 		},
 		"a claim's size": {
-			func(s *worldtest.Script, _ worldtest.Operator) { s.Set(claim, "spec: {resources: {requests: {storage: 2Gi}}}") },
+			func(s *worldtest.Script, _ worldtest.Operator) {
+				s.Set(claim, "spec: {resources: {requests: {storage: 2Gi}}}")
+			},
 			"FieldDiffers " + claim, "FieldDiffers " + claim,
 		},
 		"a child that never returns": {
@@ -84,6 +86,12 @@ func TestCompare(t *testing.T) {
 		"a child that the operator replaced": {
 			happen: func(s *worldtest.Script, op worldtest.Operator) { op.Delete("Secret/db"); remake(s, op) },
 			fault:  "CountDiffers Secret/db",
+		},
+		"a stale checksum": {
+			happen: func(_ *worldtest.Script, op worldtest.Operator) {
+				op.Update("Deployment/proxy", "spec: {template: {metadata: {annotations: {checksum: 0a1b2c3d4e}}}}")
+			},
+			fault: "FieldDiffers Deployment/proxy",
 		},
 		"a child that a fault took": {happen: func(s *worldtest.Script, op worldtest.Operator) { s.Remove("Secret/db"); remake(s, op) }},
 		"a claim's old label": {
@@ -114,7 +122,9 @@ func TestCompare(t *testing.T) {
 
 func TestNoiseIsLearntFromCleanRuns(t *testing.T) {
 	leader := func(name string) happening {
-		return func(_ *worldtest.Script, op worldtest.Operator) { op.Update("Database/db", "status: {leader: "+name+"}") }
+		return func(_ *worldtest.Script, op worldtest.Operator) {
+			op.Update("Database/db", "status: {leader: "+name+"}")
+		}
 	}
 	got, options := play(t, 2, leader("c")), endstate.Options{Check: endstate.SameEndState}
 	assert.Empty(t, endstate.Compare([]*endstate.State{play(t, 0, leader("a")), play(t, 1, leader("b"))}, got, options))

@@ -3,9 +3,9 @@ package endstate
 
 import (
 	"iter"
-	"strings"
 	"time"
 
+	"github.com/seatrial/seatrial/harness/internal/explain"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/world"
 )
@@ -17,10 +17,9 @@ type State struct {
 	objects map[history.Ref][]*object
 	counts  map[history.Ref]*count
 	// above names the custom resource that each name was last under.
-	above map[history.Ref]history.Ref
-	// faults say what was done to the run.
-	faults []string
-	at     time.Duration
+	above     map[history.Ref]history.Ref
+	explainer *explain.Explainer
+	at        time.Duration
 }
 
 type object struct {
@@ -29,13 +28,12 @@ type object struct {
 	fields map[string]any
 	// idle marks a workload that is scaled to nothing.
 	idle bool
-	// writer made or changed it last, at changed.
-	writer  world.Writer
-	changed time.Duration
 }
 
 // count is how often operators made and deleted the objects of one name.
 type count struct {
+	// last is the real name of the latest.
+	last          history.Ref
 	made, deleted int
 	// disturbed counts the deletions that were not an operator's: by a fault, a
 	// step or the garbage collector. Each may call for one more creation.
@@ -60,10 +58,7 @@ func Of(records iter.Seq2[history.Record, error]) (*State, error) {
 			}
 		}
 	}
-	state.at = w.Now
-	for _, fault := range w.Faults {
-		state.faults = append(state.faults, strings.TrimSuffix("fault "+fault.Name+" ("+fault.Kind+") fired at "+world.Clock(fault.Began)+": "+fault.Proof, ": "))
-	}
+	state.at, state.explainer = w.Now, explain.New(w, w.Now, nil)
 	names := newNamer(w, born, stems)
 	for _, o := range born {
 		if compared(w, o) {
@@ -89,12 +84,13 @@ func compared(w *world.World, o *world.Object) bool {
 func (s *State) add(w *world.World, names *namer, o *world.Object) {
 	ref := names.ref(o)
 	if root := w.Root(o); root != nil && root != o {
-		s.above[ref] = root.Ref
+		s.above[ref] = names.ref(root)
 	}
 	if s.counts[ref] == nil {
 		s.counts[ref] = &count{}
 	}
 	n := s.counts[ref]
+	n.last = o.Ref
 	if o.Creator.Known() {
 		n.made++
 	}
@@ -107,7 +103,7 @@ func (s *State) add(w *world.World, names *namer, o *world.Object) {
 	}
 	if !o.Gone {
 		s.objects[ref] = append(s.objects[ref], &object{
-			ref: o.Ref, fields: names.fields(o), writer: o.Author, changed: o.Changed,
+			ref: o.Ref, fields: names.fields(o),
 			idle: o.IsWorkload() && !o.Is("DaemonSet") && o.State.Int("spec", "replicas") == 0,
 		})
 	}

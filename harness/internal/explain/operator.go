@@ -90,7 +90,7 @@ func (e *Explainer) tellRequests(s *Story, root, focus *world.Object, failing bo
 	case last == nil:
 		s.say("no operator has made any request about %s", root.Ref)
 	case e.recent(last.At, root):
-		s.say("its latest request about %s was at %s (%s)", root.Ref, world.Clock(last.At), e.world.Describe(last.Request))
+		s.say("the operator's latest request about %s was at %s, to %s%s", root.Ref, world.Clock(last.At), e.world.Describe(last.Request), e.detail(last))
 		return
 	default:
 		s.say("operator %s has been silent about %s for %s: its last request was at %s, to %s%s",

@@ -62,6 +62,12 @@ func (e *Explainer) tellDenial(s *Story, op *world.Operator) {
 	if denied == nil || denied.Fault != "" || !e.world.RightsTaken(op) && e.now-denied.At > e.world.Header.Timeout*3/5 {
 		return
 	}
+	// A copy that has lost its rights explains nothing while another does its work.
+	if e.world.RightsTaken(op) && slices.ContainsFunc(e.world.Operators, func(other *world.Operator) bool {
+		return other.Denied == nil && e.world.Expected(other) && other.Overlaps(op)
+	}) {
+		return
+	}
 	s.say("operator %s was denied at %s, when it tried to %s: %s", op.Name, world.Clock(denied.At), e.world.Describe(denied.Request), answer(denied.Request))
 	e.tellRights(s, op, denied.Request)
 	s.blame(conduct, Forbidden, op.Ref())
@@ -75,7 +81,7 @@ func (e *Explainer) tellRights(s *Story, op *world.Operator, denied *history.Req
 	for _, ref := range op.Objects {
 		o := e.world.Find(ref)
 		switch {
-		case o == nil || !o.Is("Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "ServiceAccount"):
+		case o == nil || !o.GrantsRights():
 		case o.Gone:
 			e.tellAbsence(s, ref)
 		case account != nil && strings.HasSuffix(o.Kind, "Binding") && o.Changed > op.PhaseAt:

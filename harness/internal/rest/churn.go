@@ -159,8 +159,7 @@ func (t *Tracker) count(churn *Churn, edit *world.Edit, changes []field.Change) 
 			churn.Sample = change
 		}
 	}
-	// A loop must outlast anything that a rollout does in one burst.
-	least := min(3*t.world.Header.Quiet, t.world.Header.Timeout/2)
+	least := t.shortestLoop()
 	if churn.Name == "" {
 		least = t.world.Header.Timeout / 2
 	}
@@ -173,6 +172,17 @@ func (t *Tracker) count(churn *Churn, edit *world.Edit, changes []field.Change) 
 func progresses(change field.Change) bool {
 	name := leaf(change.Path)
 	return grew(change) && progressName.MatchString(name) && !strings.Contains(strings.ToLower(name), "generation")
+}
+
+// Certain tells a loop from the work of a long rollout, in which the same fields
+// are written too, but something gets ready or unready all along.
+func (t *Tracker) Certain(loop *Churn) bool {
+	return loop.Writes.Last-max(loop.Writes.Since, t.world.ReadinessChanged) >= t.shortestLoop() ||
+		loop.Writes.Last-loop.Writes.Since >= t.world.Header.Timeout*2/3
+}
+
+func (t *Tracker) shortestLoop() time.Duration {
+	return min(3*t.world.Header.Quiet, t.world.Header.Timeout/2)
 }
 
 // Loops lists the spells in which an operator writes the same thing again and

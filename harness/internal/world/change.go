@@ -105,7 +105,7 @@ func (w *World) update(o *Object, change *history.Change, edit *Edit) {
 			w.lost.put(o, true)
 		}
 	}
-	if edit.Type != history.Added && !o.Foreign && o.Is("Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "ServiceAccount") {
+	if edit.Type != history.Added && o.GrantsRights() && !o.Foreign && !o.Creator.Known() {
 		w.rightsChanged = w.Now
 	}
 	if change.Type == history.Deleted {
@@ -174,6 +174,9 @@ func (w *World) classify(o *Object) {
 		if o.Flaw != nil {
 			flaw.Since = o.Flaw.Since
 		}
+	}
+	if (flaw == nil) != (o.Flaw == nil) {
+		w.ReadinessChanged = w.Now
 	}
 	o.Flaw = flaw
 	w.unready.put(o, flaw != nil)

@@ -104,6 +104,11 @@ func (o *Object) IsWorkload() bool {
 	return o.Is("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "ReplicationController")
 }
 
+// GrantsRights reports whether o is a role, a binding or an account.
+func (o *Object) GrantsRights() bool {
+	return o.Is("Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "ServiceAccount")
+}
+
 // Finished reports whether o is a pod that has run to its end.
 func (o *Object) Finished() bool {
 	phase := o.State.String("status", "phase")

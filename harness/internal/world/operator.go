@@ -192,6 +192,12 @@ func (w *World) Shared() []history.Ref {
 	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(w.installs), CompareRefs), func(ref history.Ref) bool { return len(w.installs[ref]) < 2 })
 }
 
+// Overlaps reports whether two installs have written an object in common, which
+// makes them copies of one operator.
+func (op *Operator) Overlaps(other *Operator) bool {
+	return slices.ContainsFunc(op.Objects, func(ref history.Ref) bool { return ref.Kind != "Namespace" && slices.Contains(other.Objects, ref) })
+}
+
 // Reads reports whether the operator has read or watched o's kind.
 func (op *Operator) Reads(o *Object) bool {
 	return op.reads[schema.GroupResource{Group: o.Group, Resource: o.resource}]

@@ -67,7 +67,7 @@ func resourceFlaw(o *Object) *Flaw {
 		field  string
 		holder Fields
 	}{{"status.observedGeneration", o.State.Map("status")}, {"status.conditions[Ready].observedGeneration", ready}} {
-		if observed, ok := Number(place.holder["observedGeneration"]); ok && observed > 0 && int64(observed) < o.specGeneration {
+		if observed, ok := Number(place.holder["observedGeneration"]); ok && observed != 0 && int64(observed) < o.specGeneration {
 			return &Flaw{Reason: GenerationBehind, Field: place.field,
 				Text: fmt.Sprintf("has not caught up with generation %d: %s is %d", o.specGeneration, place.field, int64(observed))}
 		}

@@ -88,12 +88,14 @@ func (w *World) observeRequest(r *history.Request) []*Edit {
 	switch {
 	case Denies(r):
 		op.Denied = call
-	case op.Denied != nil && Accepted(r) && op.Denied.Resource == r.Resource && op.Denied.Subresource == r.Subresource && op.Denied.Verb == r.Verb:
+	case op.Denied != nil && Accepted(r) && op.Denied.Resource == r.Resource && op.Denied.Subresource == r.Subresource && Writes(op.Denied.Request) == Writes(r):
 		op.Denied = nil
 	}
 	var signed []*Edit
 	if Writes(r) && Accepted(r) {
 		signed = w.signOld(r)
+	} else if r.Code == 0 && r.Verb == "create" && r.Subresource == "" {
+		signed = w.signUnanswered(r)
 	}
 	if w.observeLock(instance, r) {
 		if r.Fault != "" {

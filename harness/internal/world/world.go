@@ -28,6 +28,8 @@ type World struct {
 	Faults []*Fault
 	// Operators are those ever installed, in order.
 	Operators []*Operator
+	// ReadinessChanged is when an object last became ready, or ceased to be.
+	ReadinessChanged time.Duration
 	// TornDown is set from the Teardown mark on.
 	TornDown bool
 
@@ -47,6 +49,7 @@ type World struct {
 	events    map[types.UID]Event
 
 	signatures map[types.UID][]signature
+	unanswered map[history.Ref]signature // creates that got no reply
 	sweeps     map[schema.GroupResource]sweep
 	doomed     []*Object
 	targets    map[targetKey]*Target
@@ -63,8 +66,9 @@ func New() *World {
 		Header: history.Header{Timeout: scenario.DefaultTimeout, Quiet: scenario.DefaultQuiet},
 		byUID:  map[types.UID]*Object{}, byRef: map[history.Ref]*Object{},
 		live: Set{}, unready: Set{}, resources: Set{}, pods: Set{}, lost: Set{},
-		jobs:  map[*Object]uint64{},
-		named: map[string][]*Object{}, users: map[history.Ref]Set{}, templates: map[history.Ref]*Object{},
+		unanswered: map[history.Ref]signature{},
+		jobs:       map[*Object]uint64{},
+		named:      map[string][]*Object{}, users: map[history.Ref]Set{}, templates: map[history.Ref]*Object{},
 		crds: map[schema.GroupKind]*crd{}, kinds: map[schema.GroupResource]string{}, events: map[types.UID]Event{},
 		signatures: map[types.UID][]signature{}, sweeps: map[schema.GroupResource]sweep{},
 		targets: map[targetKey]*Target{}, rejections: map[rejectionKey]*Rejection{},

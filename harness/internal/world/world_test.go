@@ -43,6 +43,14 @@ func TestWritesJoinTheirChangesInEitherOrder(t *testing.T) {
 	}
 }
 
+func TestCreateWithoutAReplyIsJoinedByName(t *testing.T) {
+	s := worldtest.New("ns", nil)
+	s.Install("op", "run").Refused("create", "Service/s", 0, "")
+	s.Add("Service/s")
+	w, _ := fold(s)
+	assert.Equal(t, "op", w.Find(s.Ref("Service/s")).Creator.Operator)
+}
+
 func TestWriteThatChangesNothingSignsNothing(t *testing.T) {
 	s := worldtest.New("ns", nil)
 	op := s.Install("op", "run")

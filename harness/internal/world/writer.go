@@ -95,6 +95,17 @@ func (w *World) signOld(r *history.Request) []*Edit {
 	return nil
 }
 
+// signUnanswered goes by name for a create whose sender was killed before the
+// reply, since it may have been carried out all the same.
+func (w *World) signUnanswered(r *history.Request) []*Edit {
+	writer, ref := Writer{r.Operator, r.Instance}, w.RefOf(r)
+	if o := w.Get(ref); o != nil && o.Born >= w.Now-r.Took && len(o.edits) > 0 && o.edits[0].Type == history.Added {
+		return sign(o.edits[0], writer)
+	}
+	w.unanswered[ref] = signature{writer: writer, at: w.Now}
+	return nil
+}
+
 func (w *World) signSweep(r *history.Request, s sweep) []*Edit {
 	w.sweeps[schema.GroupResource{Group: r.Group, Resource: r.Resource}] = s
 	var signed []*Edit
@@ -126,6 +137,9 @@ func (w *World) signNew(edit *Edit) []*Edit {
 	})
 	if w.signatures[o.UID] = waiting; len(waiting) == 0 {
 		delete(w.signatures, o.UID)
+	}
+	if s, found := w.unanswered[o.Ref]; found && edit.Type == history.Added && !writer.Known() && w.Now-s.at < keptFor {
+		writer = s.writer
 	}
 	if deletion {
 		w.doomed = append(w.doomed[max(0, len(w.doomed)-keptDoomed):], o)
