@@ -190,6 +190,8 @@ func TestNoCrash(t *testing.T) {
 		"controller-runtime":    {logs(`{"level":"error","msg":"Observed a panic","panic":"nil"}`), panicked},
 		"Rust":                  {logs("thread 'tokio-runtime-worker' panicked at src/main.rs:3:5:"), panicked},
 		"Java":                  {logs(`Exception in thread "main" java.lang.NullPointerException`), panicked},
+		"a null dereference":    {logs("AttributeError: 'NoneType' object has no attribute 'get'"), panicked},
+		"a lost connection":     {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
 		"a handled exception":   {logs("Traceback (most recent call last):"), nil},
 		"a word in passing":     {logs("recover-panic is on; do not panic"), nil},
 		"an exit":               {func(r *run) { r.op.Exit(1, false) }, exited},

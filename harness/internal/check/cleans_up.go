@@ -70,7 +70,7 @@ func leftBehind(v view, root *world.Object, objects []*world.Object) violation {
 		} else if parent == nil || !parent.Gone {
 			continue
 		}
-		if names = append(names, o.Ref.String()); len(found.facts) < 4 {
+		if names = append(names, o.String()); len(found.facts) < 4 {
 			found.facts = append(found.facts, whyLeft(v, o, root.Ref))
 		}
 	}

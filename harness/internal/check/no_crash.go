@@ -14,10 +14,12 @@ import (
 
 var (
 	// panicLine is how the common runtimes report a fault that the program did not
-	// handle. A bare traceback is not one: correct programs log those too.
+	// handle, or a null dereference that it survived, as a recovered panic is. Any
+	// other traceback is not one: correct programs log those too.
 	panicLine = regexp.MustCompile(`^panic: |^fatal error: |Observed a panic|"panic: |\[recovered\]|http: panic serving|` +
-		`thread '.*' .*panicked at|^Exception in thread |^Unhandled exception\. |UnhandledPromiseRejection|^Fatal Python error|^Segmentation fault`)
-	panicWords = []string{"panic", "atal ", "xception", "Unhandled", "recovered", "Segmentation"}
+		`thread '.*' .*panicked at|^Exception in thread |^Unhandled exception\. |UnhandledPromiseRejection|^Fatal Python error|^Segmentation fault|` +
+		`^(Attribute|Type)Error: .*'NoneType'|^TypeError: Cannot read properties of|^(Caused by: )?java\.lang\.NullPointerException|^System\.NullReferenceException`)
+	panicWords = []string{"panic", "atal ", "xception", "Unhandled", "recovered", "Segmentation", "Error: "}
 	// lossLine marks a panic as the way in which a program gives up its lease or rights.
 	lossLine = regexp.MustCompile(`(?i)leader ?election|leadership|\blease|forbidden|unauthorized`)
 )
@@ -26,7 +28,7 @@ const (
 	// leaseMemory is how long after losing touch with its lease an operator may notice.
 	leaseMemory = 45 * time.Second
 	// killMemory is how long after a fault has ended an exit that it caused may be recorded.
-	killMemory = 2 * time.Second
+	killMemory = 15 * time.Second
 	// logLag is how long the rest of a trace, or the record of a fault, may take.
 	logLag    = 500 * time.Millisecond
 	keptTrace = 8

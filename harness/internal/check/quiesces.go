@@ -35,12 +35,12 @@ func (quiesces) broken(v view) []violation {
 }
 
 func loopViolation(loop *rest.Churn) violation {
-	found := violation{reason: hotLoop, object: loop.Ref, since: loop.Writes.Since, cause: churnCause(loop.Ref.String()), story: setting(loop.Object)}
+	found := violation{reason: hotLoop, object: loop.Ref, since: loop.Writes.Since, cause: churnCause(loop.String()), story: setting(loop.Object)}
 	writer := "operator " + loop.Writer.Operator
 	switch {
 	case loop.Name == "":
 		found.reason, found.message = neverRests, fmt.Sprintf("%s keeps making or deleting objects of kind %s", writer, loop.Kind)
-		found.facts = []string{"the latest is " + loop.Object.Ref.String()}
+		found.facts = []string{"the latest is " + loop.Object.String()}
 	case loop.Sample.Path == "":
 		found.message = fmt.Sprintf("%s keeps making or deleting %s", writer, loop.Ref)
 	default:

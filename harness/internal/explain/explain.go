@@ -204,7 +204,7 @@ func (e *Explainer) likeliestRoot() *world.Object {
 func (e *Explainer) tellPlace(s *Story, o *world.Object) {
 	var above []string
 	for _, parent := range e.world.Lineage(o)[1:] {
-		above = append(above, parent.Ref.String())
+		above = append(above, parent.String())
 		s.relate(parent.Ref)
 	}
 	s.Stalled = o.Changed

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -135,10 +136,7 @@ func (e *Explainer) detail(call *world.Call) string {
 }
 
 func answer(r *history.Request) string {
-	if r.Message == "" {
-		return strings.ToLower(http.StatusText(r.Code))
-	}
-	return field.Clip(r.Message, 400)
+	return cmp.Or(field.Clip(r.Message, 400), strings.ToLower(http.StatusText(r.Code)), "no answer")
 }
 
 // tellRereads tells of an object that the operator keeps reading, and that is
@@ -159,8 +157,9 @@ func (e *Explainer) tellRereads(s *Story, root *world.Object) {
 		s.relate(ref)
 		if missing {
 			e.tellAbsence(s, ref)
-			// Operators also ask for what they only want gone, so the read must end the pass.
-			if last := e.targets[root]; root.Flaw != nil && (ref.Kind == "Secret" || ref.Kind == "ConfigMap" || len(last) > 0 && last[len(last)-1] == target) && s.weight != owed || s.Reason == FinalizerStuck {
+			// Operators also ask for what they only want gone, so it must be an input or end the pass.
+			needed := ref.Kind == "Secret" || ref.Kind == "ConfigMap" || target == targets[len(targets)-1]
+			if s.Reason == FinalizerStuck || needed && root.Flaw != nil && (s.weight != owed || s.Reason == ReconcileFailing) {
 				s.blame(conduct, missingReason(ref), ref)
 			}
 		}

@@ -92,7 +92,7 @@ func (e *Explainer) tellOwner(s *Story, o *world.Object, depth int) {
 	var others []string
 	for i, child := range flawed {
 		s.relate(child.Ref)
-		others = append(others, child.Ref.String())
+		others = append(others, child.String())
 		if best != nil && best.weight == blocker {
 			continue
 		}
@@ -130,8 +130,8 @@ func (e *Explainer) tellEvent(s *Story, o *world.Object) bool {
 func (e *Explainer) tellStatus(s *Story, root *world.Object) {
 	var paths, names []string
 	for _, mention := range root.Mentions {
-		if o := e.world.ByUID(mention.UID); o != nil && o.Gone && !slices.Contains(names, o.Ref.String()) {
-			paths, names = append(paths, mention.Path), append(names, o.Ref.String())
+		if o := e.world.ByUID(mention.UID); o != nil && o.Gone && !slices.Contains(names, o.String()) {
+			paths, names = append(paths, mention.Path), append(names, o.String())
 			s.relate(o.Ref)
 		}
 	}

@@ -151,6 +151,10 @@ func (t *Tracker) count(churn *Churn, edit *world.Edit, changes []field.Change) 
 	if churn.counts == nil {
 		churn.counts = map[string]int{}
 	}
+	// A heartbeat that is written along with something else is not what loops.
+	if others := slices.DeleteFunc(slices.Clone(changes), namedHeartbeat); len(others) > 0 {
+		changes = others
+	}
 	for _, change := range changes {
 		if len(churn.counts) < keptFields || churn.counts[change.Path] > 0 {
 			churn.counts[change.Path]++

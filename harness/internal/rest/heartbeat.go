@@ -28,20 +28,23 @@ var (
 // isHeartbeat reports whether the changed fields only show that time passes,
 // and do so at a pace that a timer would set.
 func isHeartbeat(edit *world.Edit, changes []field.Change) bool {
-	fastest := fastestHeartbeat
+	fastest := fastestClock
 	for _, change := range changes {
 		name := leaf(change.Path)
 		switch {
 		case !informs(edit.Object, change.Path) || isTransition(change):
 			return false
-		case heartbeatName.MatchString(name) || heartbeatName.MatchString(parent(change.Path)):
-		case isClock(name, change) || isCounter(edit, name, change):
-			fastest = fastestClock
-		default:
+		case namedHeartbeat(change):
+			fastest = fastestHeartbeat
+		case !isClock(name, change) && !isCounter(edit, name, change):
 			return false
 		}
 	}
 	return edit.Pace >= fastest
+}
+
+func namedHeartbeat(change field.Change) bool {
+	return heartbeatName.MatchString(leaf(change.Path)) || heartbeatName.MatchString(parent(change.Path))
 }
 
 // informs reports whether a field only tells of something, and asks for nothing.
@@ -76,7 +79,7 @@ func grew(change field.Change) bool {
 // isFalseTransition reports whether a condition's time changed, and nothing but clocks with it.
 func isFalseTransition(changes []field.Change) bool {
 	return slices.ContainsFunc(changes, isTransition) && !slices.ContainsFunc(changes, func(c field.Change) bool {
-		return c.Old == nil || !isClock(leaf(c.Path), c)
+		return c.Old == nil || !isClock(leaf(c.Path), c) && !namedHeartbeat(c)
 	})
 }
 

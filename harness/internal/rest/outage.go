@@ -57,7 +57,7 @@ func (t *Tracker) outage(op *world.Operator, now time.Duration) Outage {
 	}
 	for _, pod := range w.Pods(op) {
 		if pod.Deletion != nil {
-			return Outage{Reason: OldPodRemains, Text: "still has a replaced pod, " + pod.Ref.String(), Since: pod.Deletion.At, Object: pod.Ref}
+			return Outage{Reason: OldPodRemains, Text: "still has a replaced pod, " + pod.String(), Since: pod.Deletion.At, Object: pod.Ref}
 		}
 	}
 	if op.Unproxied {
@@ -66,7 +66,7 @@ func (t *Tracker) outage(op *world.Operator, now time.Duration) Outage {
 	locks := w.Locks(op)
 	for _, lock := range locks {
 		if !w.Held(lock, now) && t.needs(op, lock, locks, now) {
-			return Outage{Reason: NoLease, Text: "does not hold " + lock.Ref.String(), Since: lock.Renewed, Object: lock.Ref}
+			return Outage{Reason: NoLease, Text: "does not hold " + lock.String(), Since: lock.Renewed, Object: lock.Ref}
 		}
 	}
 	// A copy that stands by for another install's leader has nothing to watch.

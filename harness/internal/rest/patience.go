@@ -2,6 +2,7 @@ package rest
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/world"
@@ -113,10 +114,14 @@ func (t *Tracker) awaitRecovery(unrest *Unrest, now time.Duration, op *world.Ope
 		if len(instance.Watches) > 0 && instance.HasExited() && !watchedSince(instance, instance.Exited) {
 			unrest.extend(instance.Exited+bound, now, say("has not watched anything since it exited"))
 		}
+		var broken []string
 		for resource, opened := range instance.Watches {
 			if opened < outage && opened >= instance.Exited {
-				unrest.extend(max(outage, thawed)+bound, now, say("has not watched %s again since the API server restarted", resource.Resource))
+				broken = append(broken, resource.Resource)
 			}
+		}
+		if len(broken) > 0 {
+			unrest.extend(max(outage, thawed)+bound, now, say("has not watched %s again since the API server restarted", slices.Min(broken)))
 		}
 	}
 }
