@@ -43,12 +43,14 @@ func testStub(t *testing.T, f fixture) {
 		containers: [{name: c, image: member, resources: {requests: {cpu: 42, memory: 224Gi}}}]`)
 	pod := f.await("stub", ready)
 	assert.Equal(t, "Completed", pod.Status.InitContainerStatuses[0].State.Terminated.Reason)
-	for _, webSocket := range []bool{false, true} {
+	// A stub answers so fast that the end of the stream races with its last frames.
+	for i := range 40 {
+		webSocket := i%2 == 0
 		output, err := f.stream("stub", webSocket, "", []string{"status", "now"})
-		require.NoError(t, err)
-		assert.Equal(t, "fine\n", output)
+		assert.NoError(t, err, "WebSocket: %v", webSocket)
+		assert.Equal(t, "fine\n", output, "WebSocket: %v", webSocket)
 		_, err = f.stream("stub", webSocket, "", []string{"fail"})
-		assert.ErrorContains(t, err, "exit code 3")
+		assert.ErrorContains(t, err, "exit code 3", "WebSocket: %v", webSocket)
 	}
 	assert.Empty(t, f.logs("stub", corev1.PodLogOptions{}))
 	answer, err := f.kube.CoreV1().Pods("default").ProxyGet("http", "stub", "8080", "/name", nil).DoRaw(t.Context())

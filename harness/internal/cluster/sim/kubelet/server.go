@@ -31,7 +31,8 @@ func (k *Kubelet) serve(n *node, listener net.Listener) {
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if n.lost.Load() > 0 || n.awake.Pass(r.Context()) != nil {
-				panic(http.ErrAbortHandler)
+				http.Error(w, "node "+n.name+" is unreachable", http.StatusServiceUnavailable)
+				return
 			}
 			p, err := k.podNamed(r.PathValue("namespace"), r.PathValue("pod"))
 			if err != nil {
@@ -41,7 +42,7 @@ func (k *Kubelet) serve(n *node, listener net.Listener) {
 			}
 		})
 	}
-	_ = http.Serve(tls.NewListener(listener, k.TLS), mux) // until this process ends
+	_ = http.Serve(lingering{tls.NewListener(listener, k.TLS)}, mux) // until this process ends
 }
 
 func (k *Kubelet) podNamed(namespace, name string) (*pod, error) {

@@ -35,21 +35,20 @@ func Splice(a, b io.ReadWriteCloser) {
 	_, _ = a.Close(), b.Close()
 }
 
-// pour passes on the way in which a stream ended, too.
+// pour ends only its own direction, even after an error: the other may still
+// hold the last words of a peer that has hung up.
 func pour(to, from io.ReadWriteCloser) {
-	if _, err := io.Copy(to, from); err != nil {
-		reset(to)
-		reset(from)
-	} else if conn, ok := to.(*net.TCPConn); ok {
+	_, _ = io.Copy(to, from)
+	if conn, ok := to.(*net.TCPConn); ok {
 		_ = conn.CloseWrite()
 	} else {
 		_ = to.Close()
 	}
 }
 
-func reset(stream io.Closer) {
-	if conn, ok := stream.(*net.TCPConn); ok {
+func reset(conn net.Conn) {
+	if conn, ok := conn.(*net.TCPConn); ok {
 		_ = conn.SetLinger(0)
 	}
-	_ = stream.Close()
+	_ = conn.Close()
 }
