@@ -190,6 +190,13 @@ func TestHangBehindAStatusThatLooksWell(t *testing.T) {
 	}
 }
 
+func TestFailedStepNamesTheObjectThatIsNotReady(t *testing.T) {
+	r := healthy(nil)
+	r.breakPod(pendingPod)
+	r.Fail("expect", "all pods", "Pod/db-0", "Pod/db-1")
+	assert.Equal(t, only("expect Unschedulable Pod/db-1"), r.found())
+}
+
 func TestFinalizerThatNeedsASecret(t *testing.T) {
 	r := healthy(nil)
 	r.Add("Secret/admin")

@@ -177,7 +177,7 @@ func (j *Judge) observeStep(step *history.Step) {
 	}
 	v := violation{message: step.Message, facts: step.Details, related: step.Objects, step: step, fallback: cmp.Or(step.Reason, "StepFailed")}
 	if len(step.Objects) > 0 {
-		v.object = step.Objects[0]
+		v.object = explain.UnreadyFirst(j.world, step.Objects)[0]
 	}
 	v.story = func(e *explain.Explainer) *explain.Story { return e.Step(step) }
 	j.findings = append(j.findings, j.explain([]breach{{verb(step.Verb), v}}, j.world.Now)...)

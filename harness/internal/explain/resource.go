@@ -146,7 +146,7 @@ func (e *Explainer) tellStatus(s *Story, root *world.Object) {
 			s.say("%s is %s%s", root.Ref, alarm, world.Says(root.State.Condition(alarm)))
 		}
 	}
-	if event, found := e.world.Event(root); found && event.At >= root.SpecChanged {
+	if event, found := e.world.Event(root); found && event.At >= root.SpecChanged && root.State.Condition("Ready").String("message") != event.Message {
 		e.tellEvent(s, root)
 	}
 }

@@ -28,7 +28,8 @@ func (e *Explainer) Step(step *history.Step) *Story {
 		best.Reason = ""
 		return best
 	}
-	for i, ref := range step.Objects[:min(len(step.Objects), triedObjects)] {
+	objects := UnreadyFirst(e.world, step.Objects)
+	for i, ref := range objects[:min(len(objects), triedObjects)] {
 		if story := e.Object(ref); i == 0 || story.weight > best.weight {
 			best = story
 		}
@@ -37,6 +38,20 @@ func (e *Explainer) Step(step *history.Step) *Story {
 		best.Reason = "" // pods on their way up are no reason for a broken invariant
 	}
 	return best
+}
+
+// UnreadyFirst orders the objects of a failed step by how likely they are to
+// matter. A condition on a whole selection names the healthy ones too.
+func UnreadyFirst(w *world.World, refs []history.Ref) []history.Ref {
+	var unready, others []history.Ref
+	for _, ref := range refs {
+		if o := w.Get(ref); o != nil && o.Flaw != nil {
+			unready = append(unready, ref)
+		} else {
+			others = append(others, ref)
+		}
+	}
+	return append(unready, others...)
 }
 
 func (e *Explainer) install(step *history.Step) *Story {
