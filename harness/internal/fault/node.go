@@ -68,8 +68,8 @@ func (f *fault) hosted(ctx context.Context, selection scenario.Selection) (*core
 	return pod, err
 }
 
-// silence stops the node of a pod. The cluster needs most of a minute to call it
-// NotReady, so the proof that always comes is the gap in its heartbeats.
+// silence stops the node of a pod. A short fault ends before the cluster calls
+// the node NotReady, so its recovery is shown by the next heartbeat.
 func (f *fault) silence(ctx context.Context, pod *corev1.Pod, state string, stop func(context.Context, string) (cluster.Undo, error)) (recovery, error) {
 	node := history.Ref{Kind: "Node", Name: pod.Spec.NodeName}
 	undo, err := stop(ctx, node.Name)
