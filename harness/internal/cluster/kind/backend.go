@@ -99,7 +99,7 @@ func (b *backend) prepare(ctx context.Context, spec cluster.Spec) error {
 		return errClosed
 	}
 	wanted := workersOf(spec.Nodes)
-	if b.site != nil && !b.site.broken.Load() && len(b.site.workers) >= len(wanted) {
+	if b.site != nil && b.site.serves(len(wanted)) {
 		err := b.site.reset(ctx, wanted, spec.Images)
 		if err == nil || ctx.Err() != nil {
 			return err

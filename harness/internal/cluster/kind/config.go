@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	podSubnet  = "10.244.0.0/16"
-	dropInsDir = "containerd.service.d"
+	podSubnet     = "10.244.0.0/16"
+	serviceSubnet = "10.96.0.0/16"
+	dropInsDir    = "containerd.service.d"
 )
 
 //go:embed boot
@@ -51,7 +52,7 @@ func kindConfig(image nodeImage, workers int, shared string) (*v1alpha4.Cluster,
 	controlPlane.ExtraPortMappings = []v1alpha4.PortMapping{{ContainerPort: wire.RelayPort, ListenAddress: "127.0.0.1"}}
 	config := &v1alpha4.Cluster{
 		Nodes:                []v1alpha4.Node{controlPlane},
-		Networking:           v1alpha4.Networking{PodSubnet: podSubnet, DisableDefaultCNI: image.built},
+		Networking:           v1alpha4.Networking{PodSubnet: podSubnet, ServiceSubnet: serviceSubnet, DisableDefaultCNI: image.built},
 		KubeadmConfigPatches: strings.Split(string(patches), "---\n"),
 	}
 	for range workers {
@@ -84,7 +85,7 @@ func (s *site) sharedFiles() (*bytes.Buffer, error) {
 	add(dropInsDir+"/seatrial.conf", 0o644, must(boot.ReadFile("boot/containerd.conf")))
 	add(wire.TokenFile, 0o600, []byte(s.token))
 	add("auth/tokens.csv", 0o600, []byte(s.token+",seatrial,seatrial,system:masters\n"))
-	add("settings", 0o644, fmt.Appendf(nil, "offline=%t\ncontrol_plane=%s\nregistry_port=%d\npod_subnet=%s\n",
-		s.offline, s.controlPlaneName(), wire.RegistryPort, podSubnet))
+	add("settings", 0o644, fmt.Appendf(nil, "offline=%t\ncontrol_plane=%s\nregistry_port=%d\npod_subnet=%s\nservice_subnet=%s\n",
+		s.offline, s.controlPlaneName(), wire.RegistryPort, podSubnet, serviceSubnet))
 	return &archive, errors.Join(append(errs, w.Close())...)
 }

@@ -4,6 +4,7 @@ package kind
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -91,7 +92,8 @@ func serveName(t *testing.T, l net.Listener) (host, port string) {
 func testOffline(t *testing.T, b *bench) {
 	route, err := b.controlPlane.run(t.Context(), "ip", "-4", "route", "show", "default")
 	require.NoError(t, err)
-	l, err := net.Listen("tcp", net.JoinHostPort(strings.Fields(string(route))[2], "0"))
+	gateway := strings.Fields(string(route))[2]
+	l, err := net.Listen("tcp", net.JoinHostPort(gateway, "0"))
 	require.NoError(t, err, "this test needs an engine that runs as root on this machine")
 	host, port := serveName(t, l)
 
@@ -101,6 +103,43 @@ func testOffline(t *testing.T, b *bench) {
 		_, err := n.run(t.Context(), "timeout", "2", "bash", "-c", getName, host, port)
 		assert.ErrorContains(t, err, "refused", "from %s", n.name)
 	}
+	testAnswersToADeadPod(t, b, gateway)
+}
+
+// strays counts what is bound for a pod that is gone, before the firewall and
+// after it, where it also stops it.
+const strays = `table ip strays {
+	counter before {}
+	counter after {}
+	chain early { type filter hook forward priority -50; ip daddr %[1]s rt ip nexthop %[2]s counter name before; }
+	chain late { type filter hook postrouting priority 200; ip daddr %[1]s rt ip nexthop %[2]s counter name after drop; }
+}`
+
+// A dead pod has no route but the default, and its peers go on answering it.
+func testAnswersToADeadPod(t *testing.T, b *bench, gateway string) {
+	worker := b.workers[0]
+	_, err := worker.feed(t.Context(), fmt.Appendf(nil, strays, podSubnet, gateway), "nft", "-f", "-")
+	require.NoError(t, err)
+	counter := func(name string) string {
+		output, _ := worker.run(t.Context(), "nft", "list", "counter", "ip", "strays", name)
+		return string(output)
+	}
+	l, err := b.Listen(t.Context(), cluster.FromPods)
+	require.NoError(t, err)
+	b.start(t, b.on(0, pod("doomed", shellImage)))
+	go func() {
+		_, _ = b.exec(t, "doomed", "bash", "-c", "cat </dev/tcp/"+strings.Replace(l.Addr().String(), ":", "/", 1))
+	}()
+	conn, err := l.Accept()
+	require.NoError(t, err)
+	defer func() { _ = conn.Close() }()
+
+	_, err = worker.run(t.Context(), "ip", "route", "delete", b.await(t, "doomed", podReady).Status.PodIP)
+	require.NoError(t, err)
+	_, err = io.WriteString(conn, "are you there?")
+	require.NoError(t, err)
+	eventually(t, func(c *assert.CollectT) { assert.Regexp(c, "packets [1-9]", counter("before")) })
+	assert.Contains(t, counter("after"), "packets 0 ")
 }
 
 func testRelay(t *testing.T, b *bench) {

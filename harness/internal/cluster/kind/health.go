@@ -36,6 +36,9 @@ func (l *lease) monitor(ctx context.Context) {
 		if trouble != nil || time.Since(asked) > engineEvery {
 			fatal, asked = l.checkContainers(ctx), time.Now()
 		}
+		if fatal == nil && l.cutOff.Load() {
+			fatal = fmt.Errorf("the relay on node %s has ended", l.controlPlane.name)
+		}
 		if fatal == nil && trouble != nil && time.Since(healthy) > patience {
 			fatal = fmt.Errorf("for %s: %w", time.Since(healthy).Round(time.Second), trouble)
 		}

@@ -33,7 +33,10 @@ func (s *site) serve(ctx context.Context) error {
 		ReadHeaderTimeout: time.Minute,
 	}
 	s.stop = append(s.stop, server.Close)
-	go func() { _ = server.Serve(l) }()
+	go func() {
+		_ = server.Serve(l)
+		s.cutOff.Store(true)
+	}()
 	return s.serveStubs(ctx)
 }
 

@@ -39,6 +39,8 @@ type site struct {
 	// images are the present run's.
 	images atomic.Pointer[cluster.Images]
 	pulls  pulls
+	// cutOff is set once the relay has dropped the harness's listeners.
+	cutOff atomic.Bool
 	broken atomic.Bool
 }
 
@@ -46,6 +48,11 @@ func newSite(c *claim, image nodeImage, agent string, offline bool) *site {
 	s := &site{claim: c, image: image, agent: agent, offline: offline, token: rand.Text()}
 	s.images.Store(new(cluster.Images))
 	return s
+}
+
+// serves reports whether the cluster can be reset for a run that needs so many workers.
+func (s *site) serves(workers int) bool {
+	return !s.broken.Load() && !s.cutOff.Load() && len(s.workers) >= workers
 }
 
 func (s *site) controlPlaneName() string { return s.name + "-control-plane" }

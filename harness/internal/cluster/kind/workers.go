@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/seatrial/seatrial/harness/internal/agent/wire"
+	"github.com/seatrial/seatrial/harness/internal/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -30,10 +31,13 @@ func (s *site) arrangeNodes(ctx context.Context, workers []scenario.NodePool) er
 	pools := append([]scenario.NodePool{{}}, workers...)
 	nodes := s.nodes()
 	return each(nodes, func(n *node) error {
-		if i := slices.Index(nodes, n); i < len(pools) {
-			return s.dress(ctx, n, pools[i])
-		}
-		return s.park(ctx, n)
+		// The API server may call the last run's webhooks for another moment.
+		return kube.Retry(ctx, func() error {
+			if i := slices.Index(nodes, n); i < len(pools) {
+				return s.dress(ctx, n, pools[i])
+			}
+			return s.park(ctx, n)
+		})
 	})
 }
 
@@ -86,9 +90,10 @@ func (s *site) park(ctx context.Context, n *node) error {
 	if err := s.kube.CoreV1().Nodes().Delete(ctx, n.name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
-	n.parked = true
-	return s.kube.CoreV1().Pods(metav1.NamespaceSystem).DeleteCollection(ctx,
+	err := s.kube.CoreV1().Pods(metav1.NamespaceSystem).DeleteCollection(ctx,
 		*metav1.NewDeleteOptions(0), metav1.ListOptions{FieldSelector: "spec.nodeName=" + n.name})
+	n.parked = err == nil
+	return err
 }
 
 // stop ends a node's kubelet and all its pods, without a word to the API server.

@@ -105,6 +105,7 @@ func build(ctx context.Context, e engine.Engine, name string, log *slog.Logger) 
 	go func() { writer.CloseWithError(c.write(writer)) }()
 	_, err = e.Feed(ctx, reader, "import",
 		"--change", `ENTRYPOINT ["/usr/local/bin/entrypoint"]`,
+		"--change", "STOPSIGNAL SIGRTMIN+3",
 		"--change", "ENV container=docker",
 		"--change", "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin",
 		"-", name)
