@@ -63,15 +63,15 @@ func traceOfPast(path string, want, got any) bool {
 // traceOfAge reports whether a correct upgrade leaves a field as it was, because
 // Kubernetes or the data does not let it change, or adds it in passing.
 func traceOfAge(ref history.Ref, path string, want any) bool {
-	if want == nil && strings.Contains(path, "metadata.annotations.") {
-		return true // such as one that forced a roll
+	if want == nil && (strings.Contains(path, "metadata.annotations.") || strings.HasPrefix(path, "status.")) {
+		return true // such as an annotation that forced a roll, or the version that it came from
 	}
 	switch ref.Kind {
 	case "PersistentVolumeClaim", "Secret", "Pod":
 		// A claim and a Secret outlive releases, and a pod's labels are its template's of the time.
 		return strings.HasPrefix(path, "metadata.labels.") || strings.HasPrefix(path, "metadata.annotations.")
-	case "StatefulSet":
-		return field.Within(path, "spec.volumeClaimTemplates") || field.Within(path, "spec.podManagementPolicy")
+	case "StatefulSet", "Deployment", "DaemonSet":
+		return field.Within(path, "spec.selector") || field.Within(path, "spec.volumeClaimTemplates") || field.Within(path, "spec.podManagementPolicy")
 	}
 	return ref.Kind == "Job"
 }

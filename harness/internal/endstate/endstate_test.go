@@ -93,6 +93,12 @@ func TestCompare(t *testing.T) {
 			},
 			fault: "FieldDiffers Deployment/proxy",
 		},
+		"the release that it came from": {
+			happen: func(_ *worldtest.Script, op worldtest.Operator) {
+				op.Update("Database/db", "status: {upgradedFrom: v1}")
+			},
+			fault: "FieldDiffers Database/db",
+		},
 		"a child that a fault took": {happen: func(s *worldtest.Script, op worldtest.Operator) { s.Remove("Secret/db"); remake(s, op) }},
 		"a claim's old label": {
 			happen: func(s *worldtest.Script, _ worldtest.Operator) { s.Set(claim, "metadata: {labels: {version: v1}}") },
