@@ -54,7 +54,7 @@ func (n *noCrash) observe(v view, record history.Record, _ world.News) {
 	suspect := crash{at: v.now, step: v.Step}
 	switch line, exit := record.Line, record.Operator; {
 	case line != nil && slices.ContainsFunc(panicWords, func(word string) bool { return strings.Contains(line.Text, word) }) && panicLine.MatchString(line.Text):
-		suspect.writer, suspect.text = world.Writer{Operator: line.Operator, Instance: line.Instance}, field.Clip(line.Text, 700)
+		suspect.writer, suspect.text = world.Writer{Operator: line.Operator, Instance: line.Instance}, world.Gist(line.Text)
 	case exit != nil && exit.Event == history.Exited && !exit.Stopped:
 		suspect.writer, suspect.code = world.Writer{Operator: exit.Name, Instance: exit.Instance}, exit.ExitCode
 	default:
@@ -140,7 +140,8 @@ func hits(fault *world.Fault, instances []*world.Instance) bool {
 	})
 }
 
-// after quotes the lines that follow the first with that text.
+// after quotes the trace that follows a panic. A structured line has none: its
+// gist is not its text.
 func after(lines []world.Line, text string) []string {
 	i := slices.IndexFunc(lines, func(line world.Line) bool { return line.Text == text })
 	if i < 0 {
@@ -161,7 +162,7 @@ func before(lines []world.Line, then time.Duration) []string {
 func quote(lines []world.Line) []string {
 	var quoted []string
 	for _, line := range lines {
-		quoted = append(quoted, "log: "+field.Clip(line.Text, 300))
+		quoted = append(quoted, "log: "+field.Clip(line.Gist, 300))
 	}
 	return quoted
 }

@@ -77,9 +77,9 @@ func (e *Explainer) tellRequests(s *Story, root, focus *world.Object, failing bo
 	if len(e.world.Operators) == 0 || slices.ContainsFunc(e.world.Operators, func(op *world.Operator) bool { return op.Unproxied }) {
 		return
 	}
-	var last, write *world.Call
+	var previous, last, write *world.Call
 	for _, target := range e.targets[root] {
-		last = target.Last
+		previous, last = last, target.Last
 		if target.Write != nil && (write == nil || target.Write.At >= write.At) {
 			write = target.Write
 		}
@@ -90,12 +90,17 @@ func (e *Explainer) tellRequests(s *Story, root, focus *world.Object, failing bo
 	switch {
 	case last == nil:
 		s.say("no operator has made any request about %s", root.Ref)
+	case e.recent(last.At, root) && len(e.rejections[root]) > 0:
+		return
 	case e.recent(last.At, root):
 		s.say("the operator's latest request about %s was at %s, to %s%s", root.Ref, world.Clock(last.At), e.world.Describe(last.Request), e.detail(last))
 		return
 	default:
 		s.say("operator %s has been silent about %s for %s: its last request was at %s, to %s%s",
 			last.Operator, root.Ref, world.Span(e.now-last.At), world.Clock(last.At), e.world.Describe(last.Request), e.detail(last))
+		if previous != nil && previous != write && world.Writes(last.Request) {
+			s.say("before that, at %s, it asked to %s%s", world.Clock(previous.At), e.world.Describe(previous.Request), e.detail(previous))
+		}
 		s.relate(e.world.RefOf(last.Request))
 		s.Stalled = max(s.Stalled, last.At)
 	}
@@ -179,7 +184,7 @@ func (e *Explainer) tellLog(s *Story, root *world.Object) bool {
 			continue
 		}
 		last := lines[len(lines)-1]
-		s.say("the last error that operator %s logged about %s, at %s: %s", op.Name, root.Name, world.Clock(last.At), last.Text)
+		s.say("the last error that operator %s logged about %s, at %s: %s", op.Name, root.Name, world.Clock(last.At), last.Gist)
 		if len(lines) >= repeatedly && e.recent(last.At, root) {
 			failing = true
 			if s.weight == symptom && s.Culprit == root.Ref {
@@ -239,7 +244,7 @@ func (e *Explainer) tellOutage(s *Story, outage rest.Outage) {
 		}
 	}
 	if lines := op.Log.Errors; len(lines) > 0 {
-		s.say("the last error that operator %s logged, at %s: %s", op.Name, world.Clock(lines[len(lines)-1].At), lines[len(lines)-1].Text)
+		s.say("the last error that operator %s logged, at %s: %s", op.Name, world.Clock(lines[len(lines)-1].At), lines[len(lines)-1].Gist)
 	}
 	s.blame(conduct, outage.Reason, op.Ref())
 	e.tellDenial(s, op)

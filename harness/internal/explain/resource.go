@@ -2,6 +2,7 @@ package explain
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/world"
@@ -146,7 +147,7 @@ func (e *Explainer) tellStatus(s *Story, root *world.Object) {
 			s.say("%s is %s%s", root.Ref, alarm, world.Says(root.State.Condition(alarm)))
 		}
 	}
-	if event, found := e.world.Event(root); found && event.At >= root.SpecChanged && root.State.Condition("Ready").String("message") != event.Message {
+	if event, found := e.world.Event(root); found && event.At >= root.SpecChanged && !strings.HasSuffix(world.Says(root.State.Condition("Ready")), event.Message) {
 		e.tellEvent(s, root)
 	}
 }

@@ -67,7 +67,7 @@ func (e *Explainer) install(step *history.Step) *Story {
 		}
 		if lines := slices.Concat(op.Log.Lines, op.Log.Errors); len(lines) > 0 {
 			last := lines[len(lines)-1]
-			s.say("operator %s logged at %s: %s", op.Name, world.Clock(last.At), last.Text)
+			s.say("operator %s logged at %s: %s", op.Name, world.Clock(last.At), last.Gist)
 		}
 		e.tellDenial(s, op)
 	}

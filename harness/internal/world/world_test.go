@@ -51,6 +51,16 @@ func TestCreateWithoutAReplyIsJoinedByName(t *testing.T) {
 	assert.Equal(t, "op", w.Find(s.Ref("Service/s")).Creator.Operator)
 }
 
+func TestGistOfALogLine(t *testing.T) {
+	for line, want := range map[string]string{
+		`time=1 level=ERROR msg="Reconciler error" name=db err="no \"x\""`:         `Reconciler error: no "x"`,
+		`{"level":"error","msg":"Observed a panic","name":"db","panic":"nil map"}`: "Observed a panic: nil map",
+		"ERROR db:  it broke": "ERROR db: it broke",
+	} {
+		assert.Equal(t, want, world.Gist(line))
+	}
+}
+
 func TestWriteThatChangesNothingSignsNothing(t *testing.T) {
 	s := worldtest.New("ns", nil)
 	op := s.Install("op", "run")
