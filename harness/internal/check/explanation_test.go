@@ -197,6 +197,18 @@ func TestFailedStepNamesTheObjectThatIsNotReady(t *testing.T) {
 	assert.Equal(t, only("expect Unschedulable Pod/db-1"), r.found())
 }
 
+func TestLoopAndPanicAreTheCauseOfWhatTheyHoldUp(t *testing.T) {
+	for name, keep := range map[string]func(r *run, n int){
+		"quiesces": func(r *run, n int) { r.op.Update(set, fmt.Sprintf("spec: {image: v%d}", n%2)) },
+		"no-crash": func(r *run, _ int) { r.op.Log(`level=ERROR msg="Observed a panic" name=db panic="nil map"`) },
+	} {
+		r := healthy(nil)
+		r.breakPod(unreadyPod)
+		r.settle(second/2, func(n int) { keep(r, n) })
+		assert.Equal(t, r.finding(t, name).Cause, r.finding(t, "converges").Cause, name)
+	}
+}
+
 func TestFinalizerThatNeedsASecret(t *testing.T) {
 	r := healthy(nil)
 	r.Add("Secret/admin")

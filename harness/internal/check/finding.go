@@ -9,6 +9,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/explain"
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/rest"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/harness/internal/world"
 	"github.com/seatrial/seatrial/reports"
@@ -104,7 +105,8 @@ func (j *Judge) decide(breaches []breach, now time.Duration) {
 }
 
 func (j *Judge) explainer(now time.Duration) *explain.Explainer {
-	return explain.New(j.world, now, j.rest.Outages(now))
+	loops := slices.DeleteFunc(j.rest.Loops(now), func(loop *rest.Churn) bool { return !j.rest.Certain(loop) })
+	return explain.New(j.world, now, j.rest.Outages(now), loops)
 }
 
 func (j *Judge) explain(breaches []breach, now time.Duration) []reports.Finding {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seatrial/seatrial/harness/internal/explain"
 	"github.com/seatrial/seatrial/harness/internal/field"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/world"
@@ -74,7 +75,7 @@ func (n *noCrash) broken(v view) []violation {
 		c := n.suspects[0]
 		n.suspects = n.suspects[1:]
 		op := v.Operator(c.writer.Operator)
-		found := violation{object: op.Ref(), at: c.at, step: &c.step, cause: "Crash " + op.Ref().String(), story: setting(nil)}
+		found := violation{object: op.Ref(), at: c.at, step: &c.step, cause: explain.Cause(explain.Crashes, op.Ref()), story: setting(nil)}
 		switch excused := c.deprived || deprived(v, op); {
 		case c.text != "" && (!excused || !lossLine.MatchString(c.text)):
 			found.reason, found.message = "Panic", fmt.Sprintf("operator %s panicked: %s", op.Name, field.Clip(c.text, 200))

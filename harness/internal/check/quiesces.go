@@ -22,12 +22,10 @@ func (quiesces) broken(v view) []violation {
 	var violations []violation
 	// What may be a loop is worth waiting for, but is not yet worth a finding.
 	loops := slices.DeleteFunc(v.rest.Loops(v.now), func(loop *rest.Churn) bool { return v.closing && !v.rest.Certain(loop) })
-	named := map[string]bool{}
+	// Objects that come and go beside a loop on one object are taken for its effect.
+	named := slices.ContainsFunc(loops, func(loop *rest.Churn) bool { return loop.Name != "" })
 	for _, loop := range loops {
-		named[loop.Kind] = named[loop.Kind] || loop.Name != ""
-	}
-	for _, loop := range loops {
-		if loop.Name != "" || !named[loop.Kind] {
+		if loop.Name != "" || !named {
 			violations = append(violations, loopViolation(loop))
 		}
 	}
@@ -35,7 +33,7 @@ func (quiesces) broken(v view) []violation {
 }
 
 func loopViolation(loop *rest.Churn) violation {
-	found := violation{reason: hotLoop, object: loop.Ref, since: loop.Writes.Since, cause: churnCause(loop.String()), story: setting(loop.Object)}
+	found := violation{reason: hotLoop, object: loop.Ref, since: loop.Writes.Since, cause: explain.Cause(explain.KeepsChanging, loop.Ref), story: setting(loop.Object)}
 	writer := "operator " + loop.Writer.Operator
 	switch {
 	case loop.Name == "":
@@ -51,6 +49,3 @@ func loopViolation(loop *rest.Churn) violation {
 		loop.Writes.Count, world.Clock(loop.Writes.Since), world.Clock(loop.Writes.Last)))
 	return found
 }
-
-// churnCause joins the findings of the checks that see one object keep changing.
-func churnCause(object string) string { return "KeepsChanging " + object }

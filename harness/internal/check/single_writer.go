@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/harness/internal/explain"
 	"github.com/seatrial/seatrial/harness/internal/field"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/world"
@@ -51,7 +52,8 @@ func (s *singleWriter) observe(v view, _ history.Record, news world.News) {
 			s.last[o.Ref] = map[string]stroke{}
 		}
 		counted := false
-		for _, change := range changes {
+		// Paths are sorted, so the spec comes before the metadata and is the one shown.
+		for _, change := range slices.Backward(changes) {
 			before, known := s.last[o.Ref][change.Path]
 			now := stroke{change, edit.Writer}
 			s.last[o.Ref][change.Path] = now
@@ -89,7 +91,7 @@ func (s *singleWriter) broken(v view) []violation {
 		writers := []string{f.done.writer.String(), f.undone.writer.String()}
 		slices.Sort(writers)
 		violations = append(violations, violation{
-			reason: "WritesUndone", object: ref, since: f.Since, cause: churnCause(ref.String()), story: setting(f.object),
+			reason: "WritesUndone", object: ref, since: f.Since, cause: explain.Cause(explain.KeepsChanging, ref), story: setting(f.object),
 			message: fmt.Sprintf("%s keep undoing each other's writes to %s", strings.Join(writers, " and "), ref),
 			facts: []string{
 				f.done.String(), "then " + f.undone.String(),

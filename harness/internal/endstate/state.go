@@ -58,7 +58,7 @@ func Of(records iter.Seq2[history.Record, error]) (*State, error) {
 			}
 		}
 	}
-	state.at, state.explainer = w.Now, explain.New(w, w.Now, nil)
+	state.at, state.explainer = w.Now, explain.New(w, w.Now, nil, nil)
 	names := newNamer(w, born, stems)
 	for _, o := range born {
 		if compared(w, o) {

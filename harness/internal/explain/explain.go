@@ -23,10 +23,12 @@ const (
 	ClaimUnprovisioned = "ClaimUnprovisioned"
 	ConfigMapMissing   = "ConfigMapMissing"
 	CrashLoop          = "CrashLoop"
+	Crashes            = "Crashes"
 	FinalizerStuck     = "FinalizerStuck"
 	Forbidden          = "Forbidden"
 	GateClosed         = "GateClosed"
 	ImagePull          = "ImagePull"
+	KeepsChanging      = "KeepsChanging"
 	NodeNotReady       = "NodeNotReady"
 	ObjectMissing      = "ObjectMissing"
 	OperatorSilent     = "OperatorSilent"
@@ -68,8 +70,11 @@ func (s *Story) Cause() string {
 	if s.Reason == "" {
 		return ""
 	}
-	return s.Reason + " " + s.Culprit.String()
+	return Cause(s.Reason, s.Culprit)
 }
+
+// Cause names a root cause.
+func Cause(reason string, culprit history.Ref) string { return reason + " " + culprit.String() }
 
 func (s *Story) say(format string, args ...any) {
 	if line := fmt.Sprintf(format, args...); !slices.Contains(s.Lines, line) {
@@ -108,6 +113,7 @@ type Explainer struct {
 	world    *world.World
 	now      time.Duration
 	outages  []rest.Outage
+	loops    map[*world.Object]*rest.Churn // by top-level resource
 	children map[*world.Object][]*world.Object
 	roots    []*world.Object
 	// targets and rejections are by top-level resource; nil holds the rest.
@@ -117,9 +123,10 @@ type Explainer struct {
 }
 
 // New indexes the world once, so that each story costs only its own objects.
-func New(w *world.World, now time.Duration, outages []rest.Outage) *Explainer {
+func New(w *world.World, now time.Duration, outages []rest.Outage, loops []*rest.Churn) *Explainer {
 	e := &Explainer{
 		world: w, now: now, outages: outages, children: map[*world.Object][]*world.Object{}, rootNames: map[string]*world.Object{},
+		loops:   map[*world.Object]*rest.Churn{},
 		targets: map[*world.Object][]*world.Target{}, rejections: map[*world.Object][]*world.Rejection{},
 	}
 	for _, o := range w.Live().Sorted() {
@@ -129,6 +136,12 @@ func New(w *world.World, now time.Duration, outages []rest.Outage) *Explainer {
 		if o.Custom && w.Root(o) == o {
 			e.roots = append(e.roots, o)
 			e.rootNames[o.Name] = cmp.Or(e.rootNames[o.Name], o)
+		}
+	}
+	for _, loop := range loops {
+		// A loop over a status disturbs nothing below it.
+		if root := w.Root(loop.Object); root != nil && loop.Name != "" && !strings.HasPrefix(loop.Sample.Path, "status") && (e.loops[root] == nil || loop.Object.IsWorkload()) {
+			e.loops[root] = loop
 		}
 	}
 	for _, target := range w.Targets() {

@@ -27,6 +27,10 @@ func (e *Explainer) tellOperators(s *Story, root, focus *world.Object) {
 		failing := e.tellLog(s, root)
 		e.tellRequests(s, root, focus, failing)
 		e.tellRereads(s, root)
+		if loop := e.loops[root]; loop != nil {
+			s.say("%s does not stay as it is: operators have changed it %d times since %s", loop.Ref, loop.Writes.Count, world.Clock(loop.Writes.Since))
+			s.blame(conduct, KeepsChanging, loop.Ref)
+		}
 	}
 	rejections := e.rejections[root]
 	if len(rejections) == 0 && root != nil && (len(e.roots) == 1 || s.weight < conduct) {
@@ -175,10 +179,10 @@ func (e *Explainer) tellRereads(s *Story, root *world.Object) {
 // tellLog quotes the last error that names a resource, and reports whether such
 // errors keep coming.
 func (e *Explainer) tellLog(s *Story, root *world.Object) bool {
-	failing := false
+	failing, since := false, e.disturbed(root)
 	for _, op := range e.world.Operators {
 		lines := slices.DeleteFunc(slices.Clone(op.Log.Errors), func(line world.Line) bool {
-			return line.At < root.SpecChanged || !names(line.Text, root.Name) || strings.Contains(line.Text, "the object has been modified")
+			return line.At < since || !names(line.Text, root.Name) || strings.Contains(line.Text, "the object has been modified")
 		})
 		if len(lines) == 0 {
 			continue
@@ -187,7 +191,9 @@ func (e *Explainer) tellLog(s *Story, root *world.Object) bool {
 		s.say("the last error that operator %s logged about %s, at %s: %s", op.Name, root.Name, world.Clock(last.At), last.Gist)
 		if len(lines) >= repeatedly && e.recent(last.At, root) {
 			failing = true
-			if s.weight == symptom && s.Culprit == root.Ref {
+			if strings.Contains(last.Gist, "panic") {
+				s.blame(conduct, Crashes, op.Ref())
+			} else if s.weight == symptom && s.Culprit == root.Ref {
 				s.blame(owed, ReconcileFailing, root.Ref)
 			}
 		}
