@@ -2,6 +2,7 @@ package kind
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ func (s *site) awaitNode(ctx context.Context, name, goal string, holds func(*cor
 // awaitSystemPods watches the pods of kube-system until check finds no fault with them.
 func (s *site) awaitSystemPods(ctx context.Context, check func([]*corev1.Pod) error) error {
 	var store cache.Store
-	var last error
+	last := errors.New("they cannot be listed")
 	holds := func(watch.Event) (bool, error) {
 		var pods []*corev1.Pod
 		for _, object := range store.List() {
@@ -59,7 +60,7 @@ func (s *site) awaitSystemPods(ctx context.Context, check func([]*corev1.Pod) er
 		return holds(watch.Event{})
 	}, holds)
 	if err != nil {
-		return fmt.Errorf("waiting for the pods of kube-system (%v): %w", last, context.Cause(ctx)) //nolint:errorlint // last may be nil
+		return fmt.Errorf("waiting for the pods of kube-system: %w: %w", context.Cause(ctx), last)
 	}
 	return nil
 }

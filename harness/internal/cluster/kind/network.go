@@ -31,7 +31,7 @@ func (l *lease) Drop(ctx context.Context, link cluster.Link) (cluster.Undo, erro
 	for _, pod := range near {
 		n, err := l.node(pod.Spec.NodeName)
 		if err != nil {
-			return nil, fmt.Errorf("Pod/%s: %w", pod.Name, err)
+			return nil, fmt.Errorf("pod %s: %w", pod.Name, err)
 		}
 		if rules[n], err = dropRules(table, localTo(n.name, link), l.controlPlane.address); err != nil {
 			return nil, err
@@ -83,7 +83,7 @@ func addressMatch(field string, pods []*corev1.Pod) (string, error) {
 	for _, pod := range pods {
 		address, err := netip.ParseAddr(pod.Status.PodIP)
 		if err != nil || pod.Spec.HostNetwork {
-			return "", fmt.Errorf("Pod/%s has no address of its own", pod.Name)
+			return "", fmt.Errorf("pod %s has no address of its own", pod.Name)
 		}
 		addresses = append(addresses, address.String())
 	}
