@@ -31,9 +31,9 @@ func (p *pass) describe(ctx context.Context) error {
 	var wait *control.Wait
 	switch {
 	case !p.cores.available() || cores.UpdateReplicas != cores.Replicas:
-		wait = control.Waitf("CoreNodesProgressing", "%d of %d core nodes have joined", cores.UpdateReplicas, cores.Replicas)
+		wait = control.Waitf("CoreNodesProgressing", "core nodes: %d joined, %d wanted", cores.UpdateReplicas, cores.Replicas)
 	case !p.replicants.available() || replicants.UpdateReplicas != replicants.Replicas:
-		wait = control.Waitf("ReplicantNodesProgressing", "%d of %d replicants have joined", replicants.UpdateReplicas, replicants.Replicas)
+		wait = control.Waitf("ReplicantNodesProgressing", "replicants: %d joined, %d wanted", replicants.UpdateReplicas, replicants.Replicas)
 	case unanswered != nil:
 		wait = control.Waitf("MembersUnknown", "%v", unanswered)
 	case len(p.pods) != int(cores.Replicas+replicants.Replicas):
