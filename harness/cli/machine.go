@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim"
 	"github.com/seatrial/seatrial/harness/internal/programs"
+	"github.com/seatrial/seatrial/harness/internal/runner"
 )
 
 func cleanCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func cleanCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			log := newProgress(cmd.ErrOrStderr(), slog.LevelInfo)
-			if err := errors.Join(sim.Clean(cmd.Context(), log), kind.Clean(cmd.Context(), log)); err != nil {
+			if err := errors.Join(runner.Sweep(log), sim.Clean(cmd.Context(), log), kind.Clean(cmd.Context(), log)); err != nil {
 				return noAnswer(err)
 			}
 			return nil

@@ -26,7 +26,9 @@ type Log struct {
 	closing chan struct{}
 	closed  chan struct{}
 	failed  chan error
-	err     error // owned by the writer until closed is
+
+	writing sync.Mutex
+	err     error
 
 	mu          sync.Mutex
 	held        []Record
@@ -99,6 +101,9 @@ func (l *Log) add(r Record) {
 	}
 }
 
+// Flush writes what is held back. It is for a run at rest, whose Secrets are all known.
+func (l *Log) Flush() { l.flush(l.Now()) }
+
 // Close writes what is held back, and returns the first error of any write.
 func (l *Log) Close() error {
 	l.mu.Lock()
@@ -126,6 +131,8 @@ func (l *Log) write() {
 
 // flush writes the records up to a time. After an error it only discards them.
 func (l *Log) flush(upTo time.Duration) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
 	l.mu.Lock()
 	n := 0
 	for n < len(l.held) && l.held[n].At <= upTo {

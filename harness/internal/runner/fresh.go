@@ -6,15 +6,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/seatrial/seatrial/harness/internal/artifact"
 	"github.com/seatrial/seatrial/harness/internal/endstate"
-	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/reports"
 )
 
 const (
-	freshCheck = "upgrade-equals-fresh"
+	freshCheck = endstate.UpgradeEqualsFresh
 	// freshDir is the folder of the second run, inside the first's.
 	freshDir = "fresh"
 )
@@ -26,20 +23,9 @@ func comparesWithFresh(s *scenario.Scenario) bool {
 
 // playFresh plays the run that an upgraded cluster is compared with.
 func (p *Player) playFresh(ctx context.Context, job Job, dir string) error {
-	job.Inspect, job.Keep = nil, false
-	s, err := p.bind(job)
+	fresh, err := p.playBeside(ctx, job, filepath.Join(dir, freshDir), freshSteps)
 	if err != nil {
-		return err
-	}
-	s.Steps = freshSteps(s.Steps)
-	// Its own failures are not the user's to look at.
-	quiet := &Player{Backend: p.Backend, BackendName: p.BackendName, Offline: p.Offline, Log: p.Log}
-	fresh := &run{player: quiet, job: job, scenario: s, dir: filepath.Join(dir, freshDir)}
-	if err := artifact.Prepare(fresh.dir); err != nil {
-		return err
-	}
-	if err := fresh.play(ctx); err != nil {
-		return fmt.Errorf("the fresh install to compare with: %w", fresh.redacted(err))
+		return fmt.Errorf("the fresh install to compare with: %w", err)
 	}
 	for _, finding := range fresh.findings() {
 		if verb, isStep := verbs()[finding.Check]; isStep && !verb.waits {
@@ -70,6 +56,9 @@ func freshSteps(steps []scenario.Step) []scenario.Step {
 		case s.Install != nil:
 			if upgrade, upgraded := latest[s.Install.Name]; upgraded {
 				upgrade.Namespace = s.Install.Namespace
+				if upgrade.Helm != nil && upgrade.Helm.Values == nil && s.Install.Helm != nil { // as Helm keeps them
+					upgrade.Helm = &scenario.Helm{Chart: upgrade.Helm.Chart, Values: s.Install.Helm.Values}
+				}
 				s.Install = &upgrade
 			}
 		}
@@ -79,16 +68,4 @@ func freshSteps(steps []scenario.Step) []scenario.Step {
 		fresh = append(fresh, s)
 	}
 	return fresh
-}
-
-func compareWithFresh(dir string, config scenario.CheckConfig) ([]reports.Finding, error) {
-	upgraded, err := endstate.Of(history.Read(filepath.Join(dir, history.FileName)))
-	if err != nil {
-		return nil, err
-	}
-	fresh, err := endstate.Of(history.Read(filepath.Join(dir, freshDir, history.FileName)))
-	if err != nil {
-		return nil, err
-	}
-	return endstate.Compare([]*endstate.State{fresh}, upgraded, endstate.Options{Check: freshCheck, Config: config}), nil
 }

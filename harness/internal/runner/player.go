@@ -47,6 +47,11 @@ type Job struct {
 	Keep bool
 	// Edit changes the scenario before it is played.
 	Edit func(*scenario.Scenario)
+	// Clean are runs whose end state this one must reach. Without any, a scenario
+	// with a step that disturbs plays its own.
+	Clean []Clean
+	// Quiet keeps its steps out of the log.
+	Quiet bool
 	// Inspect is called before teardown, if every step has passed.
 	Inspect func(ctx context.Context, admin *rest.Config, namespace string)
 }
@@ -73,23 +78,28 @@ func (p *Player) play(ctx context.Context, job Job, result *reports.Run) error {
 		return &cluster.UnsupportedError{Reason: s.Skip[0].Reason}
 	}
 	dir := filepath.Join(p.Out, job.Dir)
-	if err := errors.Join(artifact.Prepare(dir), artifact.Clear(filepath.Join(dir, freshDir))); err != nil {
+	if err := errors.Join(artifact.Prepare(dir), clearBeside(dir)); err != nil {
 		return err
 	}
 	result.Dir = filepath.ToSlash(job.Dir)
 
+	if job.Clean == nil && comparesWithClean(s) {
+		if job.Clean, err = p.playClean(ctx, job, dir); err != nil {
+			return err
+		}
+	}
 	first := &run{player: p, job: job, scenario: s, dir: dir}
 	err = first.play(ctx)
 	first.describe(result)
 	if err == nil && !first.failed() && comparesWithFresh(s) {
 		err = p.playFresh(ctx, job, dir)
 	}
-	if err == nil && (first.hasFindings() || comparesWithFresh(s)) {
+	if err == nil && (first.hasFindings() || first.differs || comparesWithFresh(s)) {
 		// From disk, so that findings are redacted and equal to those of a later report.
 		result.Findings, err = Judge(dir)
 	}
 	if first.history != nil {
-		if saved := artifact.Write(dir, err != nil || first.failed()); err == nil {
+		if saved := artifact.Write(dir, err != nil || len(result.Findings) > 0); err == nil {
 			err = saved
 		}
 	}
@@ -102,4 +112,30 @@ func (p *Player) bind(job Job) (*scenario.Scenario, error) {
 		job.Edit(s)
 	}
 	return s, err
+}
+
+// clearBeside removes the histories that Judge would compare the run in dir with.
+func clearBeside(dir string) error {
+	var errs []error
+	for _, history := range append(historiesIn(dir, freshDir), historiesIn(dir, cleanDirs)...) {
+		errs = append(errs, artifact.Clear(filepath.Dir(history)))
+	}
+	return errors.Join(errs...)
+}
+
+// playBeside plays an edited scenario that a run is compared with, into a
+// folder of that run. Its own failures are not the user's to look at.
+func (p *Player) playBeside(ctx context.Context, job Job, dir string, edit func([]scenario.Step) []scenario.Step) (*run, error) {
+	job.Inspect, job.Keep, job.Clean = nil, false, nil
+	s, err := p.bind(job)
+	if err != nil {
+		return nil, err
+	}
+	s.Steps = edit(s.Steps)
+	if err := artifact.Prepare(dir); err != nil {
+		return nil, err
+	}
+	beside := &run{player: &Player{Backend: p.Backend, BackendName: p.BackendName, Offline: p.Offline, Log: p.Log}, job: job, scenario: s, dir: dir}
+	err = beside.play(ctx)
+	return beside, beside.redacted(err)
 }

@@ -48,6 +48,8 @@ type run struct {
 	// acted is when a step last did something that the history may not show yet.
 	acted time.Time
 	keep  bool
+	// differs is set if the run did not reach the state of its clean runs.
+	differs bool
 	// closers undo the set-up, last first.
 	closers []func(context.Context) error
 }
@@ -68,6 +70,9 @@ func (r *run) play(ctx context.Context) (err error) {
 		return err
 	}
 	if err := r.playSteps(ctx); err != nil {
+		return err
+	}
+	if err := r.awaitCleanState(ctx); err != nil {
 		return err
 	}
 	if err := r.tearDown(ctx); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"time"
@@ -98,10 +97,9 @@ func (r *run) acquire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.private, err = os.MkdirTemp("", "seatrial-run-"); err != nil {
+	if err := r.makePrivate(); err != nil {
 		return err
 	}
-	r.onClose(func(context.Context) error { return os.RemoveAll(r.private) })
 	spec := cluster.Spec{Nodes: r.scenario.Cluster.Nodes, Images: images, LogDir: filepath.Join(r.dir, "cluster")}
 	if r.cluster, err = r.player.Backend.Acquire(ctx, spec); err != nil {
 		return err

@@ -103,7 +103,9 @@ func (r *run) playStep(ctx context.Context, s step) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	r.player.Log.Info(summary(s), "run", r.job.Case.ID, "step", fmt.Sprintf("%d/%d", s.index+1, len(r.scenario.Steps)+1))
+	if !r.job.Quiet {
+		r.player.Log.Info(summary(s), "run", r.job.Case.ID, "step", fmt.Sprintf("%d/%d", s.index+1, len(r.scenario.Steps)+1))
+	}
 	r.recordStep(s, history.Step{Phase: history.Began})
 	written, err := verb.play(r, ctx, s)
 	if !verb.waits {

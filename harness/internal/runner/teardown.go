@@ -39,10 +39,11 @@ func (r *run) tearDown(ctx context.Context) error {
 			return err
 		}
 	}
-	gone, err := r.monitor.await(ctx, r.collector.readyBy().Add(r.scenario.Timeout), func() (bool, time.Duration) {
+	_, err := r.monitor.await(ctx, r.collector.readyBy().Add(r.scenario.Timeout), func() (bool, time.Duration) {
 		return len(ask(r.monitor, (*check.Judge).Leftovers)) == 0, 0
 	})
-	if err == nil && !gone {
+	if err == nil {
+		// A cluster that hangs is quiet too, so even a pass needs its answer.
 		err = r.clusterAnswers(ctx)
 	}
 	if err != nil {

@@ -3,12 +3,14 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/seatrial/seatrial/harness/internal/check"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/endstate"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -26,11 +28,43 @@ func Judge(dir string) ([]reports.Finding, error) {
 		}
 		judge.Observe(r)
 	}
-	if _, err := os.Stat(filepath.Join(dir, freshDir, history.FileName)); errors.Is(err, os.ErrNotExist) {
-		return judge.Findings(), nil
+	findings := judge.Findings()
+	for _, comparison := range []struct {
+		check  string
+		others []string
+	}{{endstate.UpgradeEqualsFresh, historiesIn(dir, freshDir)}, {endstate.SameEndState, historiesIn(dir, cleanDirs)}} {
+		differences, err := compare(dir, comparison.others, endstate.Options{Check: comparison.check, Config: header.Checks[comparison.check]})
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, differences...)
 	}
-	differences, err := compareWithFresh(dir, header.Checks[freshCheck])
-	return append(judge.Findings(), differences...), err
+	return findings, nil
+}
+
+// historiesIn lists the histories in the folders of dir that match a pattern.
+func historiesIn(dir, pattern string) []string {
+	paths, _ := fs.Glob(os.DirFS(dir), pattern+"/"+history.FileName) // the patterns are constants
+	for i, path := range paths {
+		paths[i] = filepath.Join(dir, path)
+	}
+	return paths
+}
+
+// compare finds where the run in dir ended unlike the runs with these histories.
+func compare(dir string, others []string, options endstate.Options) ([]reports.Finding, error) {
+	if len(others) == 0 {
+		return nil, nil
+	}
+	var states []*endstate.State
+	for _, path := range append(others, filepath.Join(dir, history.FileName)) {
+		state, err := endstate.Of(history.Read(path))
+		if err != nil {
+			return nil, err
+		}
+		states = append(states, state)
+	}
+	return endstate.Compare(states[:len(others)], states[len(others)], options), nil
 }
 
 // Rejudge replaces the findings and the verdict of a run whose report is in

@@ -97,6 +97,23 @@ catches:
 	assert.Equal(t, "Claim/early-"+setting.Namespace, s.Catches[proofs[1].Entry].Object)
 }
 
+func TestACatchesEntryMayUseOtherVariables(t *testing.T) {
+	declared := head + settle + "\nvars: {source: '', old: '', release: '2'}\n"
+	enter(t, map[string]string{
+		"s.yaml":   declared + `catches: [{vars: {release: 1, source: "${old}/v${release}"}, check: expect}]`,
+		"bad.yaml": declared + `catches: [{vars: {source: "${namespace}"}, check: expect}]`,
+	})
+	files, err := Load([]string{"s.yaml"})
+	require.NoError(t, err)
+	proofs, err := Proofs(files, map[string]string{"old": "/src", "source": "/other"})
+	require.NoError(t, err)
+	require.Len(t, proofs, 1)
+	assert.Equal(t, []string{"old=/src", "release=1", "source=/src/v1"}, proofs[0].Flags())
+
+	_, err = Load([]string{"bad.yaml"})
+	require.ErrorContains(t, err, "cannot use ${namespace}")
+}
+
 func TestIfAndSkip(t *testing.T) {
 	enter(t, map[string]string{"s.yaml": head + `
 vars: {dir: "", n: ""}

@@ -60,6 +60,7 @@ func Proofs(files []*File, overrides map[string]string) ([]Proof, error) {
 			vars := maps.Clone(fixed)
 			maps.Copy(vars, own)
 			for _, c := range f.cases(vars) {
+				c.Vars = f.derive(n, c, &errs)
 				b := newBinder(f, f.resolve(c, "${namespace}", &errs), &errs)
 				proofs = append(proofs, Proof{Case: c, Catch: b.catch(n, b.bound), Entry: entry})
 			}
@@ -148,15 +149,34 @@ func (f *File) checkCatches(errs *yamltree.Errors) {
 	}
 }
 
-// catchVars reads the vars of a catches entry as --var would, since that is how it is replayed.
+// derive adds to a case those vars of a catches entry that use other variables.
+func (f *File) derive(entry *yamltree.Node, c Case, errs *yamltree.Errors) Vars {
+	vars := maps.Clone(c.Vars)
+	expander := yamltree.Expander{Vars: f.resolve(c, "", errs), Errors: errs}
+	for _, pair := range declarations(entry.Get("vars"), errs) {
+		if f.defaults[pair.Key] == nil || len(pair.Value.References()) == 0 {
+			continue
+		}
+		if value, err := f.parse(pair.Key, yamltree.Text(variableValue(expander.Expand(pair.Value)))); err != nil {
+			errs.Add(pair.Value.Pos, err)
+		} else {
+			vars[pair.Key] = value
+		}
+	}
+	return vars
+}
+
+// catchVars reads the plain vars of a catches entry as --var would, since that is how it is replayed.
 func (f *File) catchVars(entry *yamltree.Node, errs *yamltree.Errors) Vars {
 	vars := Vars{}
 	for _, pair := range declarations(entry.Get("vars"), errs) {
 		text := yamltree.Text(variableValue(pair.Value))
 		if !f.declares(pair.Key) {
 			errs.Addf(pair.Pos, "unknown variable %q%s", pair.Key, suggest.Fix(pair.Key, slices.Collect(maps.Keys(f.names()))))
-		} else if len(pair.Value.References()) > 0 && f.listed(pair.Key, text) == nil {
-			errs.Addf(pair.Pos, "the vars of a catches entry are plain values, and cannot use other variables")
+		} else if uses := pair.Value.References(); len(uses) > 0 && f.listed(pair.Key, text) == nil {
+			if f.axes[pair.Key] != nil || slices.Contains(uses, namespaceVar) {
+				errs.Addf(pair.Pos, "a catches entry cannot use ${namespace} in its vars, nor any variable for an axis")
+			}
 		} else if value, err := f.parse(pair.Key, text); err != nil {
 			errs.Add(pair.Value.Pos, err)
 		} else {

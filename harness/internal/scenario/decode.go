@@ -108,7 +108,7 @@ func (d *decoder) structure(n *yamltree.Node, v reflect.Value, key string) {
 }
 
 func keyFix(key string, keys []string) string {
-	if slices.Contains([]string{"name", "if", "fails"}, key) {
+	if slices.Contains([]string{"name", "if", "fails", "disturbs"}, key) {
 		return "; if it is the step's, put it beside the verb, not under it"
 	}
 	return suggest.Fix(key, keys)

@@ -13,6 +13,8 @@ type Step struct {
 	Name  string `yaml:"name,omitempty"`
 	If    string `yaml:"if,omitempty" is:"guard"`
 	Fails string `yaml:"fails,omitempty" is:"regexp"`
+	// Disturbs leaves the step out of the clean runs that same-end-state compares with.
+	Disturbs bool `yaml:"disturbs,omitempty"`
 
 	Install   *Install `yaml:"install,omitempty"`
 	Upgrade   *Install `yaml:"upgrade,omitempty"`

@@ -22,8 +22,8 @@ var backends = map[string]func(context.Context, cluster.Options) (cluster.Backen
 // Backends returns the names that Settings.Backend takes.
 func Backends() []string { return slices.Sorted(maps.Keys(backends)) }
 
-// checkBackend refuses a backend that does not exist, and options that are another's.
-func checkBackend(name string, options cluster.Options) error {
+// CheckBackend refuses a backend that does not exist, and options that are another's.
+func CheckBackend(name string, options cluster.Options) error {
 	switch {
 	case backends[name] == nil:
 		return fmt.Errorf("--backend: unknown backend %q; use one of %s", name, strings.Join(Backends(), ", "))

@@ -49,7 +49,7 @@ func (s Settings) Check() error {
 	case s.Parallel < 0:
 		return fmt.Errorf("--parallel is %d, and cannot be negative", s.Parallel)
 	}
-	if err := checkBackend(s.Backend, s.Cluster); err != nil {
+	if err := CheckBackend(s.Backend, s.Cluster); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(s.Out, 0o755); err != nil {
@@ -71,6 +71,9 @@ type Session struct {
 func Open(ctx context.Context, settings Settings) *Session {
 	if settings.Cluster.Log == nil {
 		settings.Cluster.Log = slog.New(slog.DiscardHandler)
+	}
+	if err := runner.Sweep(settings.Cluster.Log); err != nil {
+		settings.Cluster.Log.Warn("an earlier run's folder stays", "error", err)
 	}
 	backend, err := backends[settings.Backend](ctx, settings.Cluster)
 	if err != nil {
@@ -95,6 +98,9 @@ func (s *Session) Close(ctx context.Context) error {
 	defer cancel()
 	return s.player.Backend.Close(ctx)
 }
+
+// Path is the place of a file that a report names.
+func (s *Session) Path(name string) string { return filepath.Join(s.Out, name) }
 
 // Jobs returns a job for each repeat of each case.
 func (s *Session) Jobs(cases ...scenario.Case) []runner.Job {

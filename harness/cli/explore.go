@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/seatrial/seatrial/harness/internal/explore"
+	"github.com/seatrial/seatrial/reports"
+)
+
+type exploreFlags struct {
+	selected selectFlags
+	play     playFlags
+	baseline baselineFlag
+	budget   time.Duration
+}
+
+func exploreCommand() *cobra.Command {
+	var flags exploreFlags
+	cmd := &cobra.Command{
+		Use:   "explore FILE",
+		Short: "Derive fault plans from clean runs of a scenario, and play them",
+		Long: `Explore aims a fault at each window that clean runs of a scenario show, and writes the
+smallest scenario that still fails for each cause to found/ in the report's folder.
+After an interrupt, the same command goes on where it was.`,
+		Example: "  seatrial explore resize.yaml --budget 10m",
+		RunE:    flags.run,
+	}
+	flags.selected.add(cmd)
+	flags.play.add(cmd)
+	flags.baseline.add(cmd, "fail only on what is worse than in this earlier report `FILE`")
+	cmd.Flags().DurationVar(&flags.budget, "budget", 0, "play no plan beyond this `DURATION` (default: play all)")
+	return cmd
+}
+
+func (f *exploreFlags) run(cmd *cobra.Command, paths []string) error {
+	for _, name := range []string{"repeat", "keep", "keep-on-failure", "pause-on-failure"} {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s does not go with explore; use it with run on a scenario that was found", name)
+		}
+	}
+	if f.budget < 0 {
+		return fmt.Errorf("--budget is %s, and cannot be negative", f.budget)
+	}
+	cases, err := f.selected.cases(cmd, paths)
+	if err != nil {
+		return err
+	}
+	baseline, err := f.baseline.read()
+	if err != nil {
+		return err
+	}
+	session, err := f.play.open(cmd)
+	if err != nil {
+		return err
+	}
+	bar := progressBar{out: cmd.ErrOrStderr(), redraws: term.IsTerminal(int(os.Stderr.Fd()))}
+	if f.play.quiet {
+		bar.out = io.Discard
+	}
+	runs, exploration, err := explore.Explore(cmd.Context(), session, cases, explore.Options{
+		Budget: f.budget, Shard: f.play.shard.Shard, Progress: bar.draw,
+		Found: func(run reports.Run) {
+			bar.erase()
+			reports.PrintRun(cmd.OutOrStdout(), run)
+		},
+	})
+	bar.erase()
+	report := f.play.finish(cmd, session, runs)
+	report.Exploration = exploration
+	if err != nil {
+		report.Gaps = append(report.Gaps, err.Error())
+	}
+	return conclude(cmd, session.Out, report, baseline)
+}
+
+// progressBar is one line on a terminal, and a line for each plan in a log.
+type progressBar struct {
+	out     io.Writer
+	redraws bool
+}
+
+func (b progressBar) draw(p explore.Progress) {
+	const width = 30
+	filled := width * p.Played / max(p.Total, 1)
+	line := fmt.Sprintf("[%s%s] %d/%d plans, %d found", strings.Repeat("#", filled), strings.Repeat("-", width-filled), p.Played, p.Total, p.Found)
+	if p.Left > 0 {
+		line += fmt.Sprintf(", about %s left", p.Left.Round(time.Second))
+	}
+	if b.erase(); !b.redraws {
+		line += "\n"
+	}
+	fmt.Fprint(b.out, line)
+}
+
+func (b progressBar) erase() {
+	if b.redraws {
+		fmt.Fprint(b.out, "\r\033[K")
+	}
+}

@@ -1,0 +1,153 @@
+package cli_test
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seatrial/seatrial/reports"
+)
+
+// stopBound is how soon after a signal nothing may be left.
+const stopBound = 15 * time.Second
+
+// The operator and the command ignore SIGTERM and have children of their own.
+const (
+	short   = "{seatrial: v1, name: a, steps: [{exec: ['true']}]}"
+	endless = `
+seatrial: v1
+name: b
+timeout: 10m
+steps:
+  - install: {name: op, run: [sh, -c, "trap '' TERM; sleep 600 & sleep 600"]}
+  - fault: {pause: op}
+  - exec: [sh, -c, "trap '' TERM; sleep 600 & touch reached; sleep 600"]
+`
+)
+
+// victim is a seatrial run with a temporary folder of its own, by which its
+// descendants are known.
+type victim struct {
+	*exec.Cmd
+	t         *testing.T
+	dir, temp string
+}
+
+func start(t *testing.T, scenarios ...string) *victim {
+	v := &victim{t: t, dir: t.TempDir(), temp: t.TempDir()}
+	for i, text := range scenarios {
+		require.NoError(t, os.WriteFile(filepath.Join(v.dir, strconv.Itoa(i)+".yaml"), []byte(text), 0o600))
+	}
+	v.Cmd = v.command("run", ".", "--parallel", "1", "--out", "out")
+	require.NoError(t, v.Start())
+	t.Cleanup(func() { _, _ = v.Process.Kill(), v.Wait() })
+	return v
+}
+
+func (v *victim) command(args ...string) *exec.Cmd {
+	cmd := exec.Command("seatrial", args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = v.dir, v.t.Output(), v.t.Output()
+	cmd.Env = append(os.Environ(), "SEATRIAL_OFFLINE=1", "TMPDIR="+v.temp)
+	return cmd
+}
+
+// clean has an empty cache, so that it knows of no kind cluster on this machine.
+func (v *victim) clean() {
+	cmd := v.command("clean")
+	cmd.Env = append(cmd.Env, "SEATRIAL_CACHE="+v.t.TempDir())
+	require.NoError(v.t, cmd.Run())
+}
+
+// await waits for a file, which may first need the control plane to be built.
+func (v *victim) await(pattern string) {
+	require.Eventually(v.t, func() bool {
+		found, _ := filepath.Glob(filepath.Join(v.dir, pattern))
+		return len(found) > 0
+	}, 30*time.Minute, 20*time.Millisecond)
+}
+
+// processes maps the command line of each of its processes to the id.
+func (v *victim) processes() map[string]int {
+	found := map[string]int{}
+	dirs, _ := filepath.Glob("/proc/[0-9]*")
+	for _, dir := range dirs {
+		environment, _ := os.ReadFile(dir + "/environ")
+		cwd, _ := os.Readlink(dir + "/cwd")
+		if bytes.Contains(environment, []byte("TMPDIR="+v.temp)) || strings.HasPrefix(cwd, v.temp) {
+			argv, _ := os.ReadFile(dir + "/cmdline")
+			found[string(argv)], _ = strconv.Atoi(filepath.Base(dir))
+		}
+	}
+	return found
+}
+
+// ends requires an exit with that code that leaves nothing, and returns the runs.
+func (v *victim) ends(code int) []reports.Run {
+	defer time.AfterFunc(stopBound, func() { _ = v.Process.Kill() }).Stop()
+	_ = v.Wait()
+	require.Equal(v.t, code, v.ProcessState.ExitCode())
+	assert.Empty(v.t, v.processes())
+	assert.Empty(v.t, v.folders())
+	report, err := reports.Read(filepath.Join(v.dir, "out"))
+	require.NoError(v.t, err)
+	assert.Equal(v.t, code == 130, report.Interrupted)
+	return report.Runs
+}
+
+func (v *victim) folders() []string {
+	found, _ := filepath.Glob(filepath.Join(v.temp, "*"))
+	return found
+}
+
+func TestInterruptWhileTheClusterStarts(t *testing.T) {
+	v := start(t, endless)
+	v.await("out/runs/*/cluster/kube-apiserver.log")
+	require.NoError(t, v.Process.Signal(syscall.SIGINT))
+	assert.Empty(t, v.ends(130))
+}
+
+func TestTerminationKeepsFinishedRuns(t *testing.T) {
+	v := start(t, short, endless)
+	v.await("reached")
+	require.NoError(t, v.Process.Signal(syscall.SIGTERM))
+	runs := v.ends(130)
+	require.Len(t, runs, 1)
+	assert.Equal(t, reports.Pass, runs[0].Verdict)
+}
+
+func TestNothingOutlivesAKill(t *testing.T) {
+	v := start(t, endless)
+	v.await("reached")
+	v.clean()
+	require.Len(t, v.folders(), 2, "those of a live run stay")
+
+	require.NoError(t, v.Process.Kill())
+	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, v.processes()) }, stopBound, 50*time.Millisecond)
+	require.NotEmpty(t, v.folders())
+	v.clean()
+	assert.Empty(t, v.folders())
+}
+
+func TestDeadEtcdIsNotTheOperatorsFault(t *testing.T) {
+	v := start(t, endless)
+	v.await("reached")
+	for argv, pid := range v.processes() {
+		if program, _, _ := strings.Cut(argv, "\x00"); filepath.Base(program) == "etcd" {
+			require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+		}
+	}
+	runs := v.ends(3)
+	require.Len(t, runs, 1)
+	assert.Equal(t, reports.Error, runs[0].Verdict)
+	assert.Contains(t, runs[0].Message, "etcd")
+	assert.Empty(t, runs[0].Findings)
+}

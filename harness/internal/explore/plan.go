@@ -1,0 +1,114 @@
+package explore
+
+import (
+	"cmp"
+	"hash/fnv"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+)
+
+// plan is one way to disturb a scenario.
+type plan struct {
+	// title says what it does. It is the same in every exploration of a scenario.
+	title string
+	// class is equal for plans that try the same window on like objects.
+	class string
+	// odds ranks it: bugs are likelier under plans with higher odds.
+	odds int
+	// drift marks a plan that writes to a child, where others inject a fault.
+	drift bool
+	// apply returns the steps with the disturbance in them. It may change steps.
+	apply func(steps []scenario.Step, namespace string) []scenario.Step
+}
+
+// The odds of the kinds of plan, by where operators' crash and staleness bugs tend to lie.
+const (
+	oddsAfterDelete = 9 // the object that knew what to do next is gone
+	oddsStale       = 8
+	oddsMissed      = 7
+	oddsDeleted     = 6
+	oddsCrash       = 6
+	oddsEdited      = 5
+	oddsLostReply   = 4
+	oddsError       = 3
+	// statusPenalty is for a write to a status, which is mostly computed afresh.
+	statusPenalty = 3
+)
+
+// disturbance names the step or fault that a plan adds.
+const disturbance = "explored"
+
+// planners are the kinds of plan.
+var planners = []func(*lesson, *trace) []plan{planWrites, planMissed, planStale, planDrift}
+
+// plans returns the plans that are worth playing, likeliest first, and those
+// that are equivalent to them.
+func (l *lesson) plans(seed int64) (kept, dropped []plan) {
+	var all []plan
+	titles := map[string]bool{}
+	for _, planner := range planners {
+		for _, t := range l.traces {
+			for _, p := range planner(l, t) {
+				if !titles[p.title] {
+					titles[p.title], all = true, append(all, p)
+				}
+			}
+		}
+	}
+	// The windows at the first and the last of several replicas differ; those between do not.
+	first, last := map[string]int{}, map[string]int{}
+	for i, p := range slices.Backward(all) {
+		first[p.class], last[p.class] = i, max(last[p.class], i)
+	}
+	for i, p := range all {
+		if i == first[p.class] || i == last[p.class] {
+			kept = append(kept, p)
+		} else {
+			dropped = append(dropped, p)
+		}
+	}
+	salt := strconv.FormatInt(seed, 10)
+	slices.SortFunc(kept, func(a, b plan) int {
+		return cmp.Or(b.odds-a.odds, cmp.Compare(hash(salt+a.title), hash(salt+b.title)))
+	})
+	return kept, dropped
+}
+
+func hash(text string) uint32 {
+	h := fnv.New32a()
+	h.Write([]byte(text))
+	return h.Sum32()
+}
+
+// edit puts the plan into a scenario.
+func (p plan) edit(s *scenario.Scenario) {
+	namespace, _ := s.Vars["namespace"].(string)
+	s.Steps = p.apply(slices.Clone(s.Steps), namespace)
+	for i, step := range s.Steps {
+		// A wait that is shorter than timeout would take a slow recovery for a failure.
+		if step.Expect != nil && step.Fails == "" && step.Expect.Within < s.Timeout {
+			patient := *step.Expect
+			patient.Within = 0
+			s.Steps[i].Expect = &patient
+		}
+	}
+}
+
+func faultStep(f scenario.Fault) scenario.Step {
+	f.Name = disturbance
+	return scenario.Step{Fault: &f, Disturbs: true}
+}
+
+func settleStep() scenario.Step { return scenario.Step{Settle: &scenario.Settle{}} }
+
+func inNamespace(text, namespace string) string {
+	return strings.ReplaceAll(text, namespaceMark, namespace)
+}
+
+// words joins the parts that are not empty.
+func words(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
+}
