@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"log/slog"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,23 +10,6 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 )
-
-func TestCleanRemovesOnlyDeadClusters(t *testing.T) {
-	t.Setenv("TMPDIR", t.TempDir())
-	live, err := newFolder()
-	require.NoError(t, err)
-	defer live.Close()
-	dead, err := newFolder()
-	require.NoError(t, err)
-	require.NoError(t, dead.Close())
-	stranger := filepath.Join(os.TempDir(), folderPrefix+"notes")
-	require.NoError(t, os.Mkdir(stranger, 0o700))
-
-	require.NoError(t, Clean(t.Context(), slog.Default()))
-	assert.DirExists(t, live.Name())
-	assert.DirExists(t, stranger)
-	assert.NoDirExists(t, dead.Name())
-}
 
 func TestOtherControlPlane(t *testing.T) {
 	dir := t.TempDir()

@@ -24,7 +24,7 @@ func (e *refusedError) Error() string {
 
 // boot starts a cluster's process and waits until the cluster is ready.
 func boot(ctx context.Context, order host.Order) (*simCluster, error) {
-	folder, err := newFolder()
+	folder, err := folders.New()
 	if err != nil {
 		return nil, err
 	}
