@@ -191,6 +191,8 @@ func TestNoCrash(t *testing.T) {
 		"Rust":                  {logs("thread 'tokio-runtime-worker' panicked at src/main.rs:3:5:"), panicked},
 		"Java":                  {logs(`Exception in thread "main" java.lang.NullPointerException`), panicked},
 		"a null dereference":    {logs("AttributeError: 'NoneType' object has no attribute 'get'"), panicked},
+		"a missing key":         {logs("KeyError: 'tuning'"), panicked},
+		"a key under a fault":   {func(r *run) { r.Fault("api", history.Fired); r.op.Log("KeyError: 'items'") }, nil},
 		"a lost connection":     {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
 		"a handled exception":   {logs("Traceback (most recent call last):"), nil},
 		"a word in passing":     {logs("recover-panic is on; do not panic"), nil},

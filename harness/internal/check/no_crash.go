@@ -54,7 +54,7 @@ type crash struct {
 func (n *noCrash) observe(v view, record history.Record, _ world.News) {
 	suspect := crash{at: v.now, step: v.Step}
 	switch line, exit := record.Line, record.Operator; {
-	case line != nil && slices.ContainsFunc(panicWords, func(word string) bool { return strings.Contains(line.Text, word) }) && panicLine.MatchString(line.Text):
+	case line != nil && isPanic(v, line.Text):
 		suspect.writer, suspect.text = world.Writer{Operator: line.Operator, Instance: line.Instance}, world.Gist(line.Text)
 	case exit != nil && exit.Event == history.Exited && !exit.Stopped:
 		suspect.writer, suspect.code = world.Writer{Operator: exit.Name, Instance: exit.Instance}, exit.ExitCode
@@ -67,6 +67,13 @@ func (n *noCrash) observe(v view, record history.Record, _ world.News) {
 		suspect.deprived = deprived(v, op)
 		n.suspects = append(n.suspects, suspect)
 	}
+}
+
+// isPanic lets off a blunder once a fault has begun: a program that takes an
+// error's body for the object, and then tries again, has come to no harm.
+func isPanic(v view, text string) bool {
+	return slices.ContainsFunc(panicWords, func(word string) bool { return strings.Contains(text, word) }) && panicLine.MatchString(text) ||
+		len(v.Faults) == 0 && world.Blunder.MatchString(text)
 }
 
 func (n *noCrash) broken(v view) []violation {
@@ -121,11 +128,10 @@ func killed(v view, c crash) bool {
 		if fault.Began > c.at || !fault.ActiveSince(c.at-killMemory) {
 			return false
 		}
-		// A process that fails by itself after the kill has a code of its own.
-		bySignal := c.code < 0 || c.code == 137 || c.code == 143
 		switch fault.Kind {
 		case "crash", "stale", "pause":
-			return fault.MayHit(c.writer.Operator) && bySignal
+			// A process that fails by itself after the kill has a code of its own.
+			return fault.MayHit(c.writer.Operator) && world.Signalled(c.code)
 		case "chaos":
 			return hits(fault, v.Operator(c.writer.Operator).Instances)
 		}

@@ -91,6 +91,9 @@ func TestLoopsAreNotRest(t *testing.T) {
 		"a time in a pod template": {800 * time.Millisecond, func(r *run, _ int) {
 			r.op.Update(set, fmt.Sprintf("spec: {template: {metadata: {annotations: {at: %q}}}}", r.stamp(time.RFC3339Nano)))
 		}, "quiesces HotLoop StatefulSet/db"},
+		"whole seconds in a child's annotation": {400 * time.Millisecond, func(r *run, _ int) {
+			r.op.Update(set, fmt.Sprintf("metadata: {annotations: {synced: %q}}", r.stamp(time.RFC3339)))
+		}, "quiesces HotLoop StatefulSet/db"},
 		"deleting and making again": {200 * time.Millisecond, func(r *run, _ int) { r.op.Create("Service/db"); r.op.Delete("Service/db") }, "quiesces HotLoop Service/db"},
 		"ever more objects":         {200 * time.Millisecond, func(r *run, n int) { r.op.Create(fmt.Sprint("Secret/s", n)) }, "quiesces NeverRests Secret"},
 	} {

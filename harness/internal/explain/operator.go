@@ -9,7 +9,6 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/field"
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/rest"
 	"github.com/seatrial/seatrial/harness/internal/world"
 )
 
@@ -41,12 +40,17 @@ func (e *Explainer) tellOperators(s *Story, root, focus *world.Object) {
 	}
 	for _, op := range e.world.Operators {
 		if op.Present() && len(rejections) == 0 {
-			e.tellDenial(s, op)
+			e.tellDenial(s, op, root)
 		}
 	}
 	for _, outage := range e.outages {
 		if root == nil || outage.Operator.Reads(root) || !slices.ContainsFunc(e.world.Operators, func(op *world.Operator) bool { return op.Reads(root) }) {
 			e.tellOutage(s, outage)
+		}
+	}
+	for _, op := range e.world.Operators {
+		if root != nil {
+			e.tellExits(s, op, root)
 		}
 	}
 }
@@ -108,8 +112,15 @@ func (e *Explainer) tellRequests(s *Story, root, focus *world.Object, failing bo
 		s.relate(e.world.RefOf(last.Request))
 		s.Stalled = max(s.Stalled, last.At)
 	}
-	if !failing && s.Reason != GateClosed && e.owes(s, root, focus, last) {
-		s.blame(conduct, OperatorSilent, root.Ref)
+	if failing || s.Reason == GateClosed || !e.owes(s, root, focus, last) {
+		return
+	}
+	s.blame(conduct, OperatorSilent, root.Ref)
+	for _, op := range e.world.Operators {
+		if other := e.stuckOn(op, root); other != nil && op.Reads(root) {
+			s.say("operator %s has asked for nothing at all since %s, when it came to %s", op.Name, world.Clock(op.Last.At), other.Ref)
+			s.blame(conduct, OperatorSilent, other.Ref)
+		}
 	}
 }
 
@@ -182,16 +193,20 @@ func (e *Explainer) tellLog(s *Story, root *world.Object) bool {
 	failing, since := false, e.disturbed(root)
 	for _, op := range e.world.Operators {
 		lines := slices.DeleteFunc(slices.Clone(op.Log.Errors), func(line world.Line) bool {
-			return line.At < since || !names(line.Text, root.Name) || strings.Contains(line.Text, "the object has been modified")
+			return line.At < since || !e.concerns(line, root) || strings.Contains(line.Text, "the object has been modified")
 		})
 		if len(lines) == 0 {
 			continue
 		}
 		last := lines[len(lines)-1]
-		s.say("the last error that operator %s logged about %s, at %s: %s", op.Name, root.Name, world.Clock(last.At), last.Gist)
+		about := ""
+		if names(last.Text, root.Name) {
+			about = " about " + root.Name
+		}
+		s.say("the last error that operator %s logged%s, at %s: %s", op.Name, about, world.Clock(last.At), last.Gist)
 		if len(lines) >= repeatedly && e.recent(last.At, root) {
 			failing = true
-			if strings.Contains(last.Gist, "panic") {
+			if strings.Contains(last.Gist, "panic") || world.Blunder.MatchString(last.Exception) {
 				s.blame(conduct, Crashes, op.Ref())
 			} else if s.weight == symptom && s.Culprit == root.Ref {
 				s.blame(owed, ReconcileFailing, root.Ref)
@@ -199,6 +214,12 @@ func (e *Explainer) tellLog(s *Story, root *world.Object) bool {
 		}
 	}
 	return failing
+}
+
+// concerns reports whether an error may be about a resource. A stack trace names
+// none, so it counts if there is only one.
+func (e *Explainer) concerns(line world.Line, root *world.Object) bool {
+	return names(line.Text, root.Name) || line.Exception != "" && len(e.roots) == 1
 }
 
 // names reports whether text has name in it, and not only inside a longer word.
@@ -216,42 +237,4 @@ func names(text, name string) bool {
 		}
 	}
 	return false
-}
-
-// Outage explains an operator that is not at work.
-func (e *Explainer) Outage(outage rest.Outage) *Story {
-	s := &Story{Stalled: outage.Since}
-	e.tellOutage(s, outage)
-	e.tellContext(s)
-	return s
-}
-
-func (e *Explainer) tellOutage(s *Story, outage rest.Outage) {
-	op := outage.Operator
-	s.say("%s", outage)
-	s.relate(outage.Object)
-	for _, instance := range slices.Backward(op.Instances) {
-		if instance.HasExited() && instance.Exited >= op.PhaseAt {
-			s.say("%s last exited at %s, with code %d", instance.Writer, world.Clock(instance.Exited), instance.ExitCode)
-			break
-		}
-	}
-	for _, lock := range e.world.Locks(op) {
-		if lock.Ref == outage.Object && lock.Holder != nil {
-			s.say("%s was last renewed at %s, by %s", lock.Ref, world.Clock(lock.Renewed), lock.Holder.Writer)
-		}
-	}
-	for _, ref := range op.Objects {
-		if o := e.world.Get(ref); o != nil && o.IsWorkload() && (o.Flaw != nil || len(e.flawed(o)) > 0) {
-			story := &Story{}
-			e.tell(story, o, 0)
-			story.Reason = ""
-			s.append(story)
-		}
-	}
-	if lines := op.Log.Errors; len(lines) > 0 {
-		s.say("the last error that operator %s logged, at %s: %s", op.Name, world.Clock(lines[len(lines)-1].At), lines[len(lines)-1].Gist)
-	}
-	s.blame(conduct, outage.Reason, op.Ref())
-	e.tellDenial(s, op)
 }

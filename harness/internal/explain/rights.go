@@ -57,8 +57,17 @@ func (e *Explainer) tellRejection(s *Story, rejection *world.Rejection) {
 }
 
 // tellDenial tells of a request that an operator still has no right to make.
-func (e *Explainer) tellDenial(s *Story, op *world.Operator) {
+// One that is about another resource says nothing of root, which may be nil.
+func (e *Explainer) tellDenial(s *Story, op *world.Operator, root *world.Object) {
 	denied := op.Denied
+	if denied != nil && root != nil && !slices.Contains([]*world.Object{nil, root}, e.rootOf(e.world.RefOf(denied.Request))) {
+		denied = nil
+		for _, target := range e.targets[root] {
+			if target.Last.Operator == op.Name && world.Denies(target.Last.Request) {
+				denied = target.Last
+			}
+		}
+	}
 	if denied == nil || denied.Fault != "" || !e.world.RightsTaken(op) && e.now-denied.At > e.world.Header.Timeout*3/5 {
 		return
 	}

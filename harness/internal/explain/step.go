@@ -69,7 +69,7 @@ func (e *Explainer) install(step *history.Step) *Story {
 			last := lines[len(lines)-1]
 			s.say("operator %s logged at %s: %s", op.Name, world.Clock(last.At), last.Gist)
 		}
-		e.tellDenial(s, op)
+		e.tellDenial(s, op, nil)
 	}
 	if s.weight < owed {
 		s.Reason = ""

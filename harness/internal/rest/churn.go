@@ -62,7 +62,7 @@ func (t *Tracker) significant(edit *world.Edit) []field.Change {
 		return []field.Change{{}}
 	}
 	changes := slices.DeleteFunc(slices.Clone(edit.Fields), func(c field.Change) bool { return t.Except.Hide(o.Ref, c.Path) })
-	if isHeartbeat(edit, changes) {
+	if isHeartbeat(edit, changes) && !t.stampsChild(o, changes) {
 		return nil
 	}
 	return changes
@@ -84,7 +84,7 @@ func (t *Tracker) observeEdit(edit *world.Edit) {
 	}
 	churn := t.churn(edit.Object.Ref, edit)
 	churn.hold, churn.stamped, churn.rewrites = t.world.Header.Quiet, setsTransition(changes), 0
-	if isFalseTransition(changes) {
+	if isFalseTransition(changes) || t.stampsChild(edit.Object, changes) {
 		churn.hold += secondsTick
 	}
 	if churn.element == nil {

@@ -43,6 +43,15 @@ func isHeartbeat(edit *world.Edit, changes []field.Change) bool {
 	return edit.Pace >= fastest
 }
 
+// stampsChild reports whether a time in an annotation changed on a built-in object
+// that an operator made for a resource. Unless it is named as a heartbeat, that
+// is a desired state that differs on each pass.
+func (t *Tracker) stampsChild(o *world.Object, changes []field.Change) bool {
+	return !o.Custom && !o.Is("Pod") && o.Creator.Known() && slices.ContainsFunc(changes, func(c field.Change) bool {
+		return strings.HasPrefix(c.Path, "metadata.annotations.") && isClock(leaf(c.Path), c) && !namedHeartbeat(c)
+	}) && t.world.Root(o) != nil
+}
+
 func namedHeartbeat(change field.Change) bool {
 	return heartbeatName.MatchString(leaf(change.Path)) || heartbeatName.MatchString(parent(change.Path))
 }

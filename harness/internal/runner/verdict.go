@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/check"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
@@ -99,7 +100,9 @@ func decide(result *reports.Run, err error) {
 		finding := result.Findings[failure]
 		result.Verdict, result.Message = reports.Fail, finding.Check+": "+finding.Message
 	case unfired >= 0:
-		result.Verdict, result.Message = reports.Inconclusive, fmt.Sprintf("the fault %q never fired", result.Faults[unfired].Name)
+		fault := result.Faults[unfired]
+		said := append([]string{fmt.Sprintf("the fault %q never fired", fault.Name)}, fault.Proof...)
+		result.Verdict, result.Message = reports.Inconclusive, strings.Join(said, ": ")
 	default:
 		result.Verdict, result.Message = reports.Pass, ""
 	}

@@ -23,6 +23,10 @@ type Operator struct {
 	Instances []*Instance
 	Log       Log
 	Requests  int
+	// Last is its latest request, watches, locks and Events aside.
+	Last *Call
+	// Exits are those that no signal caused, since it was last installed.
+	Exits Streak
 	// Denied is the latest request that it had no right to make, until the like
 	// of it succeeds.
 	Denied *Call
@@ -92,6 +96,9 @@ func (i *Instance) Running() bool { return !i.exitedLast || i.starts > i.exits }
 // HasExited reports whether the instance has ever ended.
 func (i *Instance) HasExited() bool { return i.exits > 0 }
 
+// Signalled reports whether an exit code is that of SIGKILL or SIGTERM.
+func Signalled(code int) bool { return code < 0 || code == 137 || code == 143 }
+
 // Operator returns the operator of that name, or nil.
 func (w *World) Operator(name string) *Operator {
 	if i := slices.IndexFunc(w.Operators, func(op *Operator) bool { return op.Name == name }); i >= 0 {
@@ -138,8 +145,11 @@ func (w *World) observeOperator(record *history.Operator) {
 		instance.Exited, instance.ExitCode, instance.exitedLast = w.Now, record.ExitCode, true
 		instance.exits++
 		clear(instance.Polls)
+		if !record.Stopped && !Signalled(record.ExitCode) {
+			op.Exits.Add(w.Now)
+		}
 	case history.Installed:
-		op.Objects = record.Objects
+		op.Objects, op.Exits = record.Objects, Streak{}
 		op.inert = record.Unproxied && op.Installer != "run" && len(op.Instances) == 0 &&
 			!slices.ContainsFunc(op.Objects, func(ref history.Ref) bool { return ref.Group == "apps" || ref.Kind == "Pod" })
 		op.Unproxied = record.Unproxied && !op.inert

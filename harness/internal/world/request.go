@@ -107,6 +107,7 @@ func (w *World) observeRequest(r *history.Request) []*Edit {
 	w.observePoll(op, instance, call)
 	w.observeRejection(call)
 	if r.Verb != "watch" {
+		op.Last = call
 		w.observeTarget(call, len(signed) > 0 || len(w.signatures[r.UID]) > 0)
 	}
 	return signed
