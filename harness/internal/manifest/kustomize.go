@@ -120,8 +120,8 @@ func (k *kustomizeFiles) ReadFile(path string) ([]byte, error) {
 	if k.problems.Add(scenario.Pos{}, err); errors.Is(err, yamltree.ErrLimit) {
 		return nil, err
 	}
-	if isKustomization(path) && err == nil && len(trees) == 1 && len(trees[0].References()) > 0 {
-		return k.steer(trees[0])
+	if isKustomization(path) && err == nil && len(trees) == 1 && (len(trees[0].References()) > 0 || namesPatchFiles(trees[0])) {
+		return k.steer(filepath.Dir(path), trees[0])
 	}
 	for _, tree := range trees {
 		if kind := tree.Get("kind"); kind != nil && tree.Get("metadata").Get("name") != nil {
@@ -131,16 +131,45 @@ func (k *kustomizeFiles) ReadFile(path string) ([]byte, error) {
 	return text, nil
 }
 
-func (k *kustomizeFiles) steer(tree *yamltree.Node) ([]byte, error) {
+func (k *kustomizeFiles) steer(dir string, tree *yamltree.Node) ([]byte, error) {
 	expander := yamltree.Expander{Vars: k.vars, KeepUnknown: true, Errors: &k.problems}
 	steered := map[string]any{}
 	for _, pair := range tree.Pairs {
 		if slices.Contains(steering, pair.Key) {
-			pair.Value = expander.Expand(pair.Value)
+			steered[pair.Key] = relative(dir, expander.Expand(pair.Value).Value(yamltree.Kubectl))
+		} else {
+			steered[pair.Key] = pair.Value.Value(yamltree.Kubectl)
 		}
-		steered[pair.Key] = pair.Value.Value(yamltree.Kubectl)
+	}
+	if namesPatchFiles(tree) {
+		var patches []types.Patch
+		for _, file := range tree.Get("patches").Items {
+			patches = append(patches, types.Patch{Path: file.Text})
+		}
+		steered["patches"] = patches
 	}
 	return json.Marshal(steered)
+}
+
+// namesPatchFiles reports whether patches is a list of paths. Many released
+// operators have that form, which Kustomize 5 no longer takes.
+func namesPatchFiles(kustomization *yamltree.Node) bool {
+	patches := kustomization.Get("patches")
+	return patches != nil && len(patches.Items) > 0 && patches.Items[0].Text != ""
+}
+
+// relative rewrites the absolute paths in a list: a variable is likely to hold
+// one, and Kustomize takes none for a folder.
+func relative(dir string, list any) any {
+	items, _ := list.([]any)
+	for i, item := range items {
+		if path, ok := item.(string); ok && filepath.IsAbs(path) {
+			if path, err := filepath.Rel(dir, path); err == nil {
+				items[i] = path
+			}
+		}
+	}
+	return list
 }
 
 // sourcesOf returns the documents that object may have been made from, with

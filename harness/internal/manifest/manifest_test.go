@@ -151,6 +151,32 @@ patches:
 	require.ErrorContains(t, err, "broken/op.yaml:10:1: a tab indents this line")
 }
 
+func TestKustomizeTakesAnAbsoluteFolderFromAVariable(t *testing.T) {
+	enter(t, map[string]string{
+		"checkout/kustomization.yaml": "resources: [op.yaml]",
+		"checkout/op.yaml":            deployment,
+		"overlay/kustomization.yaml":  `resources: ["${checkout}"]`,
+	})
+	checkout, err := filepath.Abs("checkout")
+	require.NoError(t, err)
+	documents, err := Read("overlay", scenario.Vars{"checkout": checkout})
+	require.NoError(t, err)
+	require.Len(t, documents, 1)
+	assert.Equal(t, "op", documents[0].Object.GetName())
+}
+
+func TestKustomizeTakesPatchesAsVersion4Did(t *testing.T) {
+	enter(t, map[string]string{
+		"kustomization.yaml": "resources: [op.yaml]\npatches: [label.yaml]",
+		"op.yaml":            deployment,
+		"label.yaml":         "{apiVersion: apps/v1, kind: Deployment, metadata: {name: op, labels: {patched: here}}}",
+	})
+	documents, err := Read(".", vars)
+	require.NoError(t, err)
+	require.Len(t, documents, 1)
+	assert.Equal(t, "here", documents[0].Object.GetLabels()["patched"])
+}
+
 func TestMistakesHaveTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
 		deployment + "  replica: 3\n":                                              `10:3: unknown field "spec.replica" in Deployment/op; did you mean "replicas"?`,
