@@ -171,6 +171,23 @@ func TestEachCauseHasItsOwnReasonAndWords(t *testing.T) {
 	}
 }
 
+func TestAClaimThatItsSetHasOutgrown(t *testing.T) {
+	const claim = "PersistentVolumeClaim/data-db-0"
+	for size, reason := range map[string]string{"2Gi": "ClaimNotResized", "1024Mi": "Mismatch"} {
+		r := healthy(nil)
+		r.op.Delete(set)
+		r.op.Create(set, r.OwnedBy(db), worldtest.Replicas(2, 2),
+			fmt.Sprintf("spec: {volumeClaimTemplates: [{metadata: {name: data}, spec: {resources: {requests: {storage: %s}}}}]}", size))
+		r.Wait(timeout)
+		r.Fail("expect", "it grows", claim)
+		finding := r.finding(t, "expect")
+		assert.Equal(t, reason, finding.Reason, words(finding))
+		for _, want := range []string{"still asks for 1Gi, but its template in StatefulSet/db for 2Gi", "StatefulSet/db was deleted at", "no operator has ever changed"} {
+			assert.Equal(t, size == "2Gi", strings.Contains(words(finding), want), want)
+		}
+	}
+}
+
 func TestHangBehindAStatusThatLooksWell(t *testing.T) {
 	for reason, pass := range map[string][]string{
 		"OperatorSilent": {"PersistentVolumeClaim/data-db-0"},

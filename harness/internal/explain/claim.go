@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/world"
 )
@@ -45,6 +47,36 @@ func (e *Explainer) tellClaim(s *Story, claim *world.Object) {
 		s.relate(claim.Ref)
 		s.blame(owed, ClaimUnprovisioned, ref)
 	}
+}
+
+// tellOutgrown tells of a claim that is smaller than its set's template. No check
+// objects to that, since an operator may mean the size for new pods only.
+func (e *Explainer) tellOutgrown(s *Story, claim *world.Object) {
+	set, ordinal := e.world.Template(claim)
+	if set == nil {
+		return
+	}
+	for _, template := range set.State.List("spec", "volumeClaimTemplates") {
+		has, wants := requested(claim.State), requested(template)
+		if claim.Name != fmt.Sprintf("%s-%s-%d", template.String("metadata", "name"), set.Name, ordinal) || has.Cmp(wants) >= 0 {
+			continue
+		}
+		s.say("%s still asks for %s, but its template in %s for %s: a template sizes only new claims", claim.Ref, &has, set.Ref, &wants)
+		if old := set.Predecessor; old != nil && old.Deletion != nil {
+			s.say("%s was deleted at %s%s, and made again at %s", set.Ref, world.Clock(old.Deletion.At), Deleter(old), world.Clock(set.Born))
+		}
+		if !claim.Author.Known() {
+			s.say("no operator has ever changed %s", claim.Ref)
+		}
+		s.relate(set.Ref)
+		s.blame(owed, ClaimNotResized, claim.Ref)
+	}
+}
+
+// requested is the size that a claim or a template asks for, which the API server has validated.
+func requested(claim world.Fields) resource.Quantity {
+	size, _ := resource.ParseQuantity(claim.String("spec", "resources", "requests", "storage"))
+	return size
 }
 
 // tellIdleClaims tells of a claim that no pod uses. Such a claim is healthy, so

@@ -20,6 +20,7 @@ import (
 const (
 	ClassMissing       = "ClassMissing"
 	ClaimMissing       = "ClaimMissing"
+	ClaimNotResized    = "ClaimNotResized"
 	ClaimUnprovisioned = "ClaimUnprovisioned"
 	ConfigMapMissing   = "ConfigMapMissing"
 	CrashLoop          = "CrashLoop"
@@ -184,6 +185,8 @@ func (e *Explainer) Object(ref history.Ref) *Story {
 		e.tellPlace(s, o)
 		if o.Flaw != nil || o.Is("Service") {
 			e.tell(s, o, 0)
+		} else if o.Is("PersistentVolumeClaim") {
+			e.tellOutgrown(s, o)
 		}
 	case o == nil && ref.Name != "":
 		e.tellAbsence(s, ref)

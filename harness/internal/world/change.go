@@ -65,7 +65,7 @@ func (w *World) observeChange(change *history.Change) News {
 }
 
 func (w *World) add(ref history.Ref, change *history.Change, version uint64) *Object {
-	o := &Object{Ref: ref, UID: change.Object.GetUID(), resource: change.Resource, Born: w.Now, BornVersion: version}
+	o := &Object{Ref: ref, UID: change.Object.GetUID(), resource: change.Resource, Predecessor: w.byRef[ref], Born: w.Now, BornVersion: version}
 	o.Foreign = change.Type == history.Existed || w.belongsToLeftover(ref, change.Object.GetOwnerReferences())
 	w.byUID[o.UID], w.byRef[ref] = o, o
 	return o

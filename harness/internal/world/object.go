@@ -26,6 +26,9 @@ type Object struct {
 	// Custom marks an instance of a CRD of this run.
 	Custom bool
 
+	// Predecessor is the object that had its name before it, if one did.
+	Predecessor *Object
+
 	Born        time.Duration
 	BornVersion uint64
 	Changed     time.Duration
