@@ -7,8 +7,8 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-// Image is an images entry, built. With neither Binary nor Stub it comes from
-// its registry.
+// Image is an images entry, built. With no Binary, Stub or Archive it comes
+// from its registry.
 type Image struct {
 	// Pattern is a reference in which * stands for any text.
 	Pattern string
@@ -16,7 +16,9 @@ type Image struct {
 	// also stands in for the program that a container's command names.
 	Binary string
 	Stub   *scenario.Stub
-	Env    map[string]string
+	// Archive is the path of a whole image, as docker save writes it.
+	Archive string
+	Env     map[string]string
 }
 
 // Images are the entries of one scenario.
@@ -31,7 +33,7 @@ func (images Images) Find(ref string) (Image, bool) {
 			best = image
 		}
 	}
-	return best, best.Binary != "" || best.Stub != nil
+	return best, best.Binary != "" || best.Stub != nil || best.Archive != ""
 }
 
 func (i Image) matches(ref string) bool {

@@ -31,13 +31,15 @@ func BuildFor(ctx context.Context, goos string, entries map[string]scenario.Imag
 	var images cluster.Images
 	for _, pattern := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries[pattern]
-		image := cluster.Image{Pattern: pattern, Binary: entry.Binary, Stub: entry.Stub, Env: entry.Env}
+		image := cluster.Image{Pattern: pattern, Binary: entry.Binary, Stub: entry.Stub, Archive: entry.Archive, Env: entry.Env}
 		var err error
 		switch {
 		case entry.Go != "":
 			image.Binary, err = compileOnce(ctx, target{entry.Go, goos}, log)
 		case entry.Binary != "":
 			err = checkExecutable(entry.Binary)
+		case entry.Archive != "":
+			_, err = readArchive(entry.Archive, nil)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("image %s: %w", pattern, err)
@@ -63,10 +65,17 @@ func checkExecutable(path string) error {
 // target is a main package, as its folder or its one file, and the system to build it for.
 type target struct{ path, goos string }
 
+// Prebuilt, added to the path of a go entry, names a folder that holds its program.
+// Where there is one, nothing is compiled.
+const Prebuilt = ".seatrial-prebuilt"
+
 // compiled maps each target to its binary.
 var compiled sync.Map
 
 func compileOnce(ctx context.Context, t target, log *slog.Logger) (string, error) {
+	if files, _ := os.ReadDir(t.path + Prebuilt); len(files) == 1 {
+		return filepath.Join(t.path+Prebuilt, files[0].Name()), nil
+	}
 	if binary, ok := compiled.Load(t); ok {
 		return binary.(string), nil
 	}

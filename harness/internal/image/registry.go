@@ -110,11 +110,7 @@ func (p planted) Digest() (v1.Hash, error) { return p.digest, nil }
 func (r *Registry) publish(ref string, entry cluster.Image) ([]byte, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	program, err := r.program(entry)
-	if err != nil {
-		return nil, err
-	}
-	image, err := program.Image(ref, NonRoot, entry.Env)
+	image, err := r.image(ref, entry)
 	if err != nil {
 		return nil, err
 	}
@@ -134,10 +130,21 @@ func (r *Registry) publish(ref string, entry cluster.Image) ([]byte, error) {
 	return manifest, nil
 }
 
-func (r *Registry) program(entry cluster.Image) (Program, error) {
+func (r *Registry) image(ref string, entry cluster.Image) (v1.Image, error) {
 	if r.programs == nil {
 		r.programs, r.blobs = map[string]Program{}, map[string]v1.Layer{}
 	}
+	if entry.Archive != "" {
+		return readArchive(entry.Archive, entry.Env)
+	}
+	program, err := r.program(entry)
+	if err != nil {
+		return nil, err
+	}
+	return program.Image(ref, NonRoot, entry.Env)
+}
+
+func (r *Registry) program(entry cluster.Image) (Program, error) {
 	binary := entry.Binary
 	if entry.Stub != nil {
 		binary = r.Agent

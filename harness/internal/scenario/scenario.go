@@ -109,6 +109,8 @@ type Image struct {
 	Go     string `yaml:"go,omitempty" is:"path"`
 	Binary string `yaml:"binary,omitempty" is:"path"`
 	Stub   *Stub  `yaml:"stub,omitempty"`
+	// Archive is a whole image, as docker save writes it, in place of a pull.
+	Archive string `yaml:"archive,omitempty" is:"path"`
 	// Registry pulls the image as it is, although a wider pattern matches it.
 	Registry bool `yaml:"registry,omitempty"`
 	// Env is the image's own environment, which the pod's overrides.

@@ -28,6 +28,7 @@ func checkFiles(s *scenario.Scenario, errs *yamltree.Errors) {
 	for pattern, image := range s.Images {
 		f.present(image.Go, s.At("images", pattern, "go"))
 		f.present(image.Binary, s.At("images", pattern, "binary"))
+		f.present(image.Archive, s.At("images", pattern, "archive"))
 	}
 	for _, step := range s.Steps {
 		if step.Fails == "" { // otherwise the mistake may be the point

@@ -68,7 +68,7 @@ func (b *backend) Acquire(_ context.Context, spec cluster.Spec) (cluster.Cluster
 		return nil, &cluster.UnsupportedError{Reason: "cluster.nodes cannot be added to an existing cluster; use the sim or kind backend"}
 	}
 	for _, image := range spec.Images {
-		if image.Binary != "" || image.Stub != nil {
+		if image.Binary != "" || image.Stub != nil || image.Archive != "" {
 			return nil, &cluster.UnsupportedError{Reason: fmt.Sprintf(
 				"image %s cannot be loaded onto an existing cluster's nodes; push it to a registry, or use the sim or kind backend", image.Pattern)}
 		}

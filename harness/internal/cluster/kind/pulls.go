@@ -116,7 +116,8 @@ func (p *pulls) outdated(images cluster.Images) []string {
 	var refs []string
 	for ref, was := range p.seen {
 		now, _ := entryFor(images, was.written)
-		if now.Binary != was.entry.Binary || (now.Stub == nil) != (was.entry.Stub == nil) || !maps.Equal(now.Env, was.entry.Env) {
+		if now.Binary != was.entry.Binary || now.Archive != was.entry.Archive ||
+			(now.Stub == nil) != (was.entry.Stub == nil) || !maps.Equal(now.Env, was.entry.Env) {
 			refs = append(refs, ref)
 			delete(p.seen, ref)
 		}

@@ -18,7 +18,7 @@ const unpullable = "seatrial.invalid/"
 // image returns the entry for ref. Without one, an image is a plain stub.
 func (k *Kubelet) image(ref string) cluster.Image {
 	image, ok := k.Images.Find(ref)
-	if !ok {
+	if !ok || image.Archive != "" {
 		image.Stub = &scenario.Stub{}
 	}
 	return image
@@ -57,7 +57,7 @@ func (k *Kubelet) admit(pod *corev1.Pod) error {
 // hasEntry counts a stub too: the scenario asked for it, and gets it on kind.
 func (k *Kubelet) hasEntry(containers []corev1.Container) bool {
 	return slices.ContainsFunc(containers, func(c corev1.Container) bool {
-		_, ok := k.Images.Find(c.Image)
-		return ok
+		image, ok := k.Images.Find(c.Image)
+		return ok && image.Archive == ""
 	})
 }
