@@ -89,6 +89,7 @@ Exit codes: 0 all passed; 1 an operator failed; 2 bad input; 3 no full answer; 1
 		libraryCommand(),
 		listCommand(),
 		matrixCommand(),
+		packCommand(),
 		proveCommand(),
 		reportCommand(),
 		runCommand(),

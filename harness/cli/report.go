@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -40,7 +41,7 @@ func (f *reportFlags) run(cmd *cobra.Command, dirs []string) error {
 		return err
 	}
 	out := f.folder(dirs)
-	report, err := reports.Merge(out, dirs...)
+	report, err := reports.Merge(out, reportsIn(dirs)...)
 	if err != nil {
 		return err
 	}
@@ -58,6 +59,21 @@ func (f *reportFlags) run(cmd *cobra.Command, dirs []string) error {
 		}
 	}
 	return conclude(cmd, out, report, baseline)
+}
+
+// reportsIn lets a folder with no report of its own stand for the reports directly in it.
+func reportsIn(paths []string) []string {
+	var found []string
+	for _, path := range paths {
+		inner, _ := fs.Glob(os.DirFS(path), "*/report.json")
+		if _, err := os.Stat(filepath.Join(path, "report.json")); err == nil || len(inner) == 0 {
+			inner = []string{""}
+		}
+		for _, file := range inner {
+			found = append(found, filepath.Join(path, filepath.Dir(file)))
+		}
+	}
+	return found
 }
 
 func (f *reportFlags) folder(dirs []string) string {
