@@ -14,7 +14,7 @@ RACE      ?= $(if $(shell command -v $$(go env CC)),1)
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build e2e baseline prove parity test lint generate generated bench soak dist clean
+.PHONY: build e2e baseline prove parity test lint generate generated bench soak dist shards clean
 
 build:
 	go build -o $(SEATRIAL) ./cmd/seatrial
@@ -61,8 +61,42 @@ generated: generate
 	go mod tidy -diff
 	@test -z "$$(git status --porcelain)" || { git status --short; echo "Generated files are out of date: run make generate, and commit."; exit 1; }
 
+# A benchmark that starts clusters takes one turn, or BENCHTIME; the others need many.
+BENCHTIME ?= 1x
+CLUSTERS  := ./harness/internal/bench ./harness/internal/cluster/sim
 bench:
-	go test -p 1 -run '^$$' -bench . -timeout 60m ./...
+	go test -p 1 -run '^$$' -bench . -benchtime $(BENCHTIME) -timeout 60m $(CLUSTERS)
+	go test -p 1 -run '^$$' -bench . $$(go list ./... | grep -v $(CLUSTERS:.%=-e '%$$'))
+
+# Each half repeats the scenarios until SOAK runs that are not skipped have been played.
+SOAK ?= 100
+soak: build
+	$(SEATRIAL) run $(SCENARIOS) --out $(OUT)/soak-first --quiet $(ARGS)
+	@set -e; passed=$$(grep -Ec '"verdict": *"pass"' $(OUT)/soak-first/report.json); \
+	play="$(SEATRIAL) run $(SCENARIOS) --quiet --repeat $$(( ($(SOAK) + passed - 1) / passed ))"; \
+	set -x; $$play --seed 1000 --out $(OUT)/soak-idle $(ARGS); \
+	busy=; trap 'kill $$busy' EXIT; trap 'exit 130' INT TERM HUP; \
+	for core in $$(seq $$(getconf _NPROCESSORS_ONLN)); do yes >/dev/null & busy="$$busy $$!"; done; \
+	$$play --seed 2000 --out $(OUT)/soak-busy $(ARGS)
+	$(SEATRIAL) prove scenarios --repeat 10 --out $(OUT)/soak-prove --quiet $(ARGS)
+
+# An archive holds the source too: the bundled scenarios compile their operator from it.
+SOURCE := cmd docs fixtures harness operator reports scenarios Makefile go.mod go.sum $(wildcard README.md LICENSE)
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=seatrial-$(VERSION)-$${platform%/*}-$${platform#*/}; mkdir -p dist/$$name; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -o dist/$$name/seatrial \
+			-ldflags '-s -w -X github.com/seatrial/seatrial/harness/internal/suite.release=$(VERSION)' ./cmd/seatrial; \
+		tar -cf - --exclude reports/out --exclude seatrial-out $(SOURCE) | tar -xf - -C dist/$$name; \
+		tar -czf dist/$$name.tar.gz -C dist $$name; rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >checksums.txt
+
+# Two shards of the reported cases, as an Indexed Job on a kind cluster.
+shards: build
+	$(SEATRIAL) pack scenarios/reported --with scenarios/steps --with fixtures --out bin/shards.tar
+	$(SEATRIAL) run fixtures/shards/seatrial.yaml --backend kind --out $(OUT)/shards $(ARGS)
 
 clean:
 	rm -rf bin dist $(OUT)
