@@ -24,7 +24,8 @@ import (
 )
 
 // findInstaller takes the first way to install the operator that gives a
-// workload: Kubebuilder's Kustomization, a chart, a bundle, or plain manifests.
+// workload: Kubebuilder's Kustomization, a chart, a bundle, plain manifests, or
+// any other Kustomization.
 func (p *project) findInstaller() error {
 	var problems []error
 	try := func(rel string, read func(string) ([]*unstructured.Unstructured, error), into *string) bool {
@@ -63,10 +64,30 @@ func (p *project) findInstaller() error {
 			return nil
 		}
 	}
+	if rel := p.fullestKustomization(); rel != "" && try(rel, p.manifests, &p.Manifests) {
+		p.notef("there is no usable config/default, so the install is taken to be %s", rel)
+		return nil
+	}
 	if len(problems) > 0 {
 		return errors.Join(problems...)
 	}
-	return fmt.Errorf("%s has no operator that init knows: no config/default, Helm chart, OLM bundle or deploy folder with a Deployment", p.dir)
+	return fmt.Errorf("%s has no operator that init knows: no Kustomization, Helm chart, OLM bundle or deploy folder with a Deployment", p.dir)
+}
+
+// fullestKustomization is the one that gives most objects, with a workload and a
+// CRD among them. The others are likely to be its parts.
+func (p *project) fullestKustomization() (fullest string) {
+	most := 0
+	for _, file := range p.files {
+		if !strings.HasPrefix(filepath.Base(file), "kustomization.") {
+			continue
+		}
+		objects, err := p.manifests(filepath.Dir(file))
+		if err == nil && len(objects) > most && slices.ContainsFunc(objects, isWorkload) && slices.ContainsFunc(objects, isCRD) {
+			fullest, most = filepath.Dir(file), len(objects)
+		}
+	}
+	return fullest
 }
 
 func (p *project) manifests(rel string) ([]*unstructured.Unstructured, error) {
@@ -172,6 +193,10 @@ func (p *project) bundle(rel string) ([]*unstructured.Unstructured, error) {
 
 func isWorkload(object *unstructured.Unstructured) bool {
 	return object.GetKind() == "Deployment" || object.GetKind() == "StatefulSet"
+}
+
+func isCRD(object *unstructured.Unstructured) bool {
+	return object.GetKind() == "CustomResourceDefinition"
 }
 
 // mapsAt returns the maps in the list at a path, or none.

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,6 +34,7 @@ func (p *project) findSamples() {
 			p.examples = append(p.examples, example{object: object, file: file})
 		}
 	}
+	slices.SortStableFunc(p.examples, func(a, b example) int { return p.plainness(b) - p.plainness(a) })
 	taken := map[schema.GroupKind]bool{}
 	for _, e := range p.examples {
 		gvk := e.object.GroupVersionKind()
@@ -51,6 +53,13 @@ func (p *project) findSamples() {
 	if len(p.Samples) == 0 {
 		p.notef("no sample resource was found; add an apply step with one, or the checks have little to judge")
 	}
+}
+
+// plainness ranks the examples of a kind. The one that Kubebuilder named, in the
+// version that is stored, is likeliest to need nothing else.
+func (p *project) plainness(e example) int {
+	gvk := e.object.GroupVersionKind()
+	return count(strings.HasSuffix(e.file, "_"+gvk.Version+"_"+strings.ToLower(gvk.Kind)+".yaml"), p.servedVersion(gvk)["storage"] == true)
 }
 
 func (p *project) addSample(e example) {
@@ -74,6 +83,16 @@ func (p *project) requiredInSpec(gvk schema.GroupVersionKind) (required []string
 	if len(p.Generated) > 0 {
 		return nil, gotype.Of(gvk) == nil
 	}
+	version := p.servedVersion(gvk)
+	required, _, _ = unstructured.NestedStringSlice(version, "schema", "openAPIV3Schema", "properties", "spec", "required")
+	return slices.DeleteFunc(required, func(key string) bool {
+		_, defaulted, _ := unstructured.NestedFieldNoCopy(version, "schema", "openAPIV3Schema", "properties", "spec", "properties", key, "default")
+		return defaulted
+	}), version != nil
+}
+
+// servedVersion is the entry of the install's CRDs that serves a kind, or nil.
+func (p *project) servedVersion(gvk schema.GroupVersionKind) map[string]any {
 	for _, crd := range p.objects {
 		group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
 		kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
@@ -82,15 +101,11 @@ func (p *project) requiredInSpec(gvk schema.GroupVersionKind) (required []string
 		}
 		for _, version := range mapsAt(crd.Object, "spec", "versions") {
 			if version["name"] == gvk.Version && version["served"] == true {
-				required, _, _ = unstructured.NestedStringSlice(version, "schema", "openAPIV3Schema", "properties", "spec", "required")
-				return slices.DeleteFunc(required, func(key string) bool {
-					_, defaulted, _ := unstructured.NestedFieldNoCopy(version, "schema", "openAPIV3Schema", "properties", "spec", "properties", key, "default")
-					return defaulted
-				}), true
+				return version
 			}
 		}
 	}
-	return nil, false
+	return nil
 }
 
 // watchedNamespace reports whether the operator follows the Operator SDK's way

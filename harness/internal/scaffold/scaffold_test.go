@@ -97,6 +97,30 @@ func TestASampleThatItsCRDRefusesIsLeftOut(t *testing.T) {
 	assert.Contains(t, notes, "Widget/sample is left out: it lacks spec.size")
 }
 
+func TestTheFullestKustomizationStandsInForConfigDefault(t *testing.T) {
+	files := fresh(map[string]string{
+		"config/crd/bases/widgets.yaml":          crd,
+		"config/installation/kustomization.yaml": "resources: [../crd, ../manager]",
+	})
+	delete(files, "config/default/kustomization.yaml")
+	dir, s, notes := initialise(t, files)
+	assert.Equal(t, []string{dir + "/config/installation"}, s.Steps[0].Install.Manifests)
+	assert.Contains(t, notes, "taken to be config/installation")
+}
+
+func TestThePlainestSampleIsTaken(t *testing.T) {
+	versions := strings.Replace(crd, "[{name: v1,", "[{name: v0, served: true}, {name: v1, storage: true,", 1)
+	for want, other := range map[string]string{
+		"example_v1_widget.yaml": sample + "  size: 1\n",
+		"current.yaml":           strings.Replace(sample, "/v1", "/v0", 1) + "  size: 1\n",
+	} {
+		dir, s, _ := initialise(t, fresh(map[string]string{
+			"config/crd/bases/widgets.yaml": versions, "config/samples/a.yaml": other, "config/samples/" + want: sample + "  size: 2\n",
+		}))
+		assert.Equal(t, dir+"/config/samples/"+want, s.Steps[1].Apply.Path)
+	}
+}
+
 func TestChart(t *testing.T) {
 	dir, s, notes := initialise(t, map[string]string{
 		"charts/op/Chart.yaml":           "{apiVersion: v2, name: op, version: 1.0.0, appVersion: '2.1'}",
