@@ -1,0 +1,52 @@
+package harness_test
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/e2e-framework/klient"
+	"sigs.k8s.io/e2e-framework/pkg/env"
+
+	"github.com/seatrial/seatrial/harness"
+	"github.com/seatrial/seatrial/reports"
+)
+
+// The test that must fail is played by a second process.
+func TestAFailedCheckFailsTheTestAndTheReport(t *testing.T) {
+	const outVariable = "SEATRIAL_TEST_FAILING_OUT"
+	if out := os.Getenv(outVariable); out != "" {
+		suite, err := harness.Load(harness.Options{Out: out}, "testdata/cache.yaml")
+		require.NoError(t, err)
+		env.New().Test(t, suite.Feature("cache", func(t *testing.T, _ klient.Client, _ string) { t.Fatal("the cache is cold") }))
+		return
+	}
+	out := t.TempDir()
+	failing := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	failing.Env = append(os.Environ(), outVariable+"="+out)
+	said, err := failing.CombinedOutput()
+	require.EqualError(t, err, "exit status 1", "%s", said)
+	assert.Contains(t, string(said), "the cache is cold")
+	assert.Contains(t, string(said), "FAIL cache-starts")
+
+	report, err := reports.Read(out)
+	require.NoError(t, err)
+	require.Len(t, report.Runs, 1)
+	assert.Equal(t, reports.Fail, report.Runs[0].Verdict)
+	assert.Contains(t, report.Runs[0].Message, "cache-starts/check-1 failed")
+}
+
+func TestBadInputIsRefusedBeforeAClusterStarts(t *testing.T) {
+	_, err := harness.Load(harness.Options{Backend: "knd"}, "testdata")
+	assert.ErrorContains(t, err, `unknown backend "knd"`)
+	_, err = harness.Load(harness.Options{Vars: map[string]string{"replica": "1"}}, "testdata")
+	assert.ErrorContains(t, err, "replica")
+	_, err = harness.Load(harness.Options{})
+	assert.Error(t, err)
+	_, err = harness.Provider(harness.Options{Backend: "existing"}).Create(t.Context())
+	assert.ErrorContains(t, err, "only sim and kind")
+	_, err = harness.Provider(harness.Options{}).Create(t.Context(), "--retain")
+	assert.ErrorContains(t, err, "--retain")
+}
