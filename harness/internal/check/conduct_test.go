@@ -38,6 +38,13 @@ func TestCrashLoopIsNotSilence(t *testing.T) {
 	assert.Equal(t, r.finding(t, "no-crash").Cause, stuck.Cause)
 }
 
+func TestOperatorThatCannotStartHasOneCause(t *testing.T) {
+	r := bare(nil)
+	r.op.Exit(2, false)
+	r.settle(4*second, func(int) { r.op.Start(); r.op.Exit(2, false) })
+	assert.Equal(t, r.finding(t, "no-crash").Cause, r.finding(t, "converges").Cause)
+}
+
 func TestDenialIsTheCauseOnlyForItsOwnResource(t *testing.T) {
 	r := healthy(nil)
 	for _, name := range []string{"other", "third"} {
@@ -65,6 +72,17 @@ func TestOneHangIsTheCauseOfAllThatWaitBehindIt(t *testing.T) {
 	require.Len(t, findings, 2)
 	assert.Equal(t, findings[0].Cause, findings[1].Cause)
 	assert.Contains(t, words(findings[1]), "when it came to Database/db")
+}
+
+func TestHangShowsWhenOnlyOtherResourcesAreRevisited(t *testing.T) {
+	r := healthy(nil)
+	r.op.Database("other", 1)
+	r.op.Ask("get", set)
+	r.op.Ask("get", "PersistentVolumeClaim/data-db-0")
+	r.Every(timeout/2, timeout, func(int) { r.op.Ask("get", "StatefulSet/other") })
+	r.Fail("expect", "new image", "Pod/db-0")
+	assert.Equal(t, []string{"expect OperatorSilent Pod/db-0"}, r.found())
+	assert.Contains(t, words(r.finding(t, "expect")), "came back to Database/other")
 }
 
 func TestHungPollerIsQuotedWithItsLastRequest(t *testing.T) {

@@ -49,8 +49,8 @@ func (e *Explainer) tellOperators(s *Story, root, focus *world.Object) {
 		}
 	}
 	for _, op := range e.world.Operators {
-		if root != nil {
-			e.tellExits(s, op, root)
+		if root != nil && op.Reads(root) {
+			e.tellExits(s, op, root.SpecChanged)
 		}
 	}
 }
@@ -135,12 +135,32 @@ func (e *Explainer) owes(s *Story, root, focus *world.Object, last *world.Call) 
 	case root.Flaw != nil:
 		return s.weight < owed
 	}
+	if focus == nil || focus == root {
+		return false
+	}
+	if other, at := e.revisited(root, last.At); other != nil {
+		s.say("the operator came back to %s at %s, whose spec had not changed, but not to %s", other.Ref, world.Clock(at), root.Ref)
+		return true
+	}
 	// A pass began, ended on a read, and never came to the object in question.
 	lineage := e.world.Lineage(focus)
-	return focus != nil && focus != root && !slices.ContainsFunc(e.targets[root], func(target *world.Target) bool {
+	return !slices.ContainsFunc(e.targets[root], func(target *world.Target) bool {
 		o := e.world.Find(e.world.RefOf(target.Last.Request))
 		return o != root && target.Last != last && target.Last.At >= e.disturbed(root) && slices.Contains(lineage, o)
 	})
+}
+
+// revisited finds another resource of root's kind that the operator went over by
+// itself long after then. It would have done so for root, had that pass ended.
+func (e *Explainer) revisited(root *world.Object, then time.Duration) (*world.Object, time.Duration) {
+	for _, other := range e.roots {
+		if targets := e.targets[other]; other.Kind == root.Kind && other.Flaw == nil && other.SpecChanged < then && len(targets) > 0 {
+			if at := targets[len(targets)-1].Last.At; at-then >= e.world.Header.Timeout/3 {
+				return other, at
+			}
+		}
+	}
+	return nil, 0
 }
 
 // detail says what the operator got from its last request.

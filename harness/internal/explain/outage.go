@@ -2,6 +2,7 @@ package explain
 
 import (
 	"slices"
+	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/rest"
 	"github.com/seatrial/seatrial/harness/internal/world"
@@ -11,6 +12,7 @@ import (
 func (e *Explainer) Outage(outage rest.Outage) *Story {
 	s := &Story{Stalled: outage.Since}
 	e.tellOutage(s, outage)
+	e.tellExits(s, outage.Operator, outage.Operator.PhaseAt)
 	e.tellContext(s)
 	return s
 }
@@ -53,11 +55,11 @@ func (e *Explainer) tellOutage(s *Story, outage rest.Outage) {
 	e.tellDenial(s, op, nil)
 }
 
-// tellExits tells of an operator that has kept exiting since a resource changed.
-// It is silent, or away, only because of that.
-func (e *Explainer) tellExits(s *Story, op *world.Operator, root *world.Object) {
+// tellExits tells of an operator that has kept exiting since then. It is silent,
+// or away, only because of that.
+func (e *Explainer) tellExits(s *Story, op *world.Operator, then time.Duration) {
 	exits := op.Exits
-	if exits.Count < 2 || exits.Last < root.SpecChanged || e.now >= e.world.Lapses(exits) || !op.Reads(root) {
+	if exits.Count < 2 || exits.Last < then || e.now >= e.world.Lapses(exits) {
 		return
 	}
 	s.say("operator %s has exited by itself %d times since %s, last at %s", op.Name, exits.Count, world.Clock(exits.Since), world.Clock(exits.Last))
