@@ -45,6 +45,9 @@ func Main(args []string) int {
 	klog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	// Ctrl-C also ends the reader of a pipe, such as tee. The report must still be
+	// written. Children would inherit signal.Ignore.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	root := rootCommand()
 	root.SetArgs(args)

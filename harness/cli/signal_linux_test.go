@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,12 +43,13 @@ type victim struct {
 	dir, temp string
 }
 
-func start(t *testing.T, scenarios ...string) *victim {
+func start(t *testing.T, stdout io.Writer, scenarios ...string) *victim {
 	v := &victim{t: t, dir: t.TempDir(), temp: t.TempDir()}
 	for i, text := range scenarios {
 		require.NoError(t, os.WriteFile(filepath.Join(v.dir, strconv.Itoa(i)+".yaml"), []byte(text), 0o600))
 	}
 	v.Cmd = v.command("run", ".", "--parallel", "1", "--out", "out")
+	v.Stdout = stdout
 	require.NoError(t, v.Start())
 	t.Cleanup(func() { _, _ = v.Process.Kill(), v.Wait() })
 	return v
@@ -109,14 +111,19 @@ func (v *victim) folders() []string {
 }
 
 func TestInterruptWhileTheClusterStarts(t *testing.T) {
-	v := start(t, endless)
+	// As under tee, which the same Ctrl-C ends, nobody reads the output.
+	reader, pipe, err := os.Pipe()
+	require.NoError(t, err)
+	defer pipe.Close()
+	require.NoError(t, reader.Close())
+	v := start(t, pipe, endless)
 	v.await("out/runs/*/cluster/kube-apiserver.log")
 	require.NoError(t, v.Process.Signal(syscall.SIGINT))
 	assert.Empty(t, v.ends(130))
 }
 
 func TestTerminationKeepsFinishedRuns(t *testing.T) {
-	v := start(t, short, endless)
+	v := start(t, t.Output(), short, endless)
 	v.await("reached")
 	require.NoError(t, v.Process.Signal(syscall.SIGTERM))
 	runs := v.ends(130)
@@ -125,7 +132,7 @@ func TestTerminationKeepsFinishedRuns(t *testing.T) {
 }
 
 func TestNothingOutlivesAKill(t *testing.T) {
-	v := start(t, endless)
+	v := start(t, t.Output(), endless)
 	v.await("reached")
 	v.clean()
 	require.Len(t, v.folders(), 2, "those of a live run stay")
@@ -138,7 +145,7 @@ func TestNothingOutlivesAKill(t *testing.T) {
 }
 
 func TestDeadEtcdIsNotTheOperatorsFault(t *testing.T) {
-	v := start(t, endless)
+	v := start(t, t.Output(), endless)
 	v.await("reached")
 	for argv, pid := range v.processes() {
 		if program, _, _ := strings.Cut(argv, "\x00"); filepath.Base(program) == "etcd" {

@@ -17,6 +17,9 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
+// undoGrace leaves time to remove the cluster too, within 15s of an interrupt.
+const undoGrace = 5 * time.Second
+
 // fault is the life of one fault: armed, firing, fired, healed.
 type fault struct {
 	Env
@@ -130,6 +133,13 @@ func (f *fault) undo() error {
 	defer close(f.undone)
 	ctx, cancel := context.WithTimeout(context.Background(), f.patience())
 	defer cancel()
+	go func() {
+		select {
+		case <-f.Aborted:
+			time.AfterFunc(undoGrace, cancel)
+		case <-ctx.Done():
+		}
+	}()
 	var errs []error
 	for _, undo := range slices.Backward(f.undos) {
 		errs = append(errs, undo(ctx))

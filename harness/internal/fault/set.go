@@ -33,6 +33,9 @@ type Env struct {
 	Seed      int64
 	// Timeout bounds each wait for an operator.
 	Timeout time.Duration
+	// Aborted is closed when the run is given up. What is slow to undo, such as a
+	// stopped API server, then has only undoGrace.
+	Aborted <-chan struct{}
 }
 
 // Operators finds an operator under test. An empty name means the only one.

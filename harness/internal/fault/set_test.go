@@ -95,6 +95,14 @@ func TestHealAllUndoesAfterAnInterrupt(t *testing.T) {
 	assert.True(t, r.latest().Healed)
 }
 
+func TestUndoThatHangsDoesNotHoldUpAnAbortedRun(t *testing.T) {
+	aborted := make(chan struct{})
+	close(aborted)
+	f := newFault(NewSet(Env{Aborted: aborted}), kind{}, scenario.Fault{}, scenario.Pos{})
+	f.onHeal(func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() })
+	assert.ErrorIs(t, f.undo(), context.Canceled)
+}
+
 func TestHealOfAnUnknownFaultIsAnError(t *testing.T) {
 	assert.EqualError(t, NewSet(Env{}).Heal(t.Context(), "typo"), `no fault named "typo" has started`)
 }

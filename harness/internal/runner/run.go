@@ -80,7 +80,7 @@ func (r *run) play(ctx context.Context) (err error) {
 	}
 	if missed := ask(r.monitor, (*check.Judge).Bypassed); len(missed) > 0 {
 		return fmt.Errorf("the traffic of the operator %s missed the proxy, so it cannot be judged: "+
-			"it must reach the API server by KUBERNETES_SERVICE_HOST or KUBECONFIG", strings.Join(missed, ", "))
+			"either it hangs before its first request, or it does not find the API server by KUBERNETES_SERVICE_HOST or KUBECONFIG", strings.Join(missed, ", "))
 	}
 	return nil
 }

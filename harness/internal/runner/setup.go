@@ -65,7 +65,7 @@ func (r *run) setUp(ctx context.Context, abort context.CancelCauseFunc) error {
 	r.onClose(r.operators.Close)
 	r.faults = fault.NewSet(fault.Env{
 		Kube: r.kube, Cluster: r.cluster, Supply: supplied, Proxy: r.proxy, Operators: r.operators,
-		History: r.history, Vars: r.scenario.Vars, Seed: r.job.Seed, Timeout: r.scenario.Timeout,
+		History: r.history, Vars: r.scenario.Vars, Seed: r.job.Seed, Timeout: r.scenario.Timeout, Aborted: ctx.Done(),
 	})
 	r.onClose(r.healAll)
 	abortOn(ctx, abort, r.faults.Failed())

@@ -95,7 +95,7 @@ func TestControlPlane(t *testing.T) {
 	assert.Empty(t, f.Broken(), "faults are not breakage")
 
 	f.signalProgram("kube-scheduler", syscall.SIGKILL)
-	assert.ErrorContains(t, f.awaitBroken(), "kube-scheduler exited with code 137")
+	assert.ErrorContains(t, f.awaitBroken(), "kube-scheduler was ended by a signal (killed)")
 
 	require.NoError(t, f.Release(t.Context()))
 	assert.Empty(t, processes(f.dir))

@@ -72,6 +72,9 @@ func (p *Plane) await(name string, pid int, running *program, logPath string) {
 			p.config.Fail(fmt.Errorf("%s hangs: it was stopped by a signal", name))
 		case running.unwanted.Load():
 			return
+		case status.Signaled():
+			p.config.Fail(fmt.Errorf("%s was ended by a signal (%s), as when memory runs out; its log is %s", name, status.Signal(), logPath))
+			return
 		default:
 			p.config.Fail(fmt.Errorf("%s exited with code %d; %s ends: %s", name, guard.ExitCode(status), logPath, lastLine(logPath)))
 			return
