@@ -68,7 +68,7 @@ bench:
 	go test -p 1 -run '^$$' -bench . -benchtime $(BENCHTIME) -timeout 60m $(CLUSTERS)
 	go test -p 1 -run '^$$' -bench . $$(go list ./... | grep -v $(CLUSTERS:.%=-e '%$$'))
 
-# Each half repeats the scenarios until SOAK runs that are not skipped have been played.
+# The idle and the busy half each play at least SOAK runs, not counting skipped ones.
 SOAK ?= 100
 soak: build
 	$(SEATRIAL) run $(SCENARIOS) --out $(OUT)/soak-first --quiet $(ARGS)
