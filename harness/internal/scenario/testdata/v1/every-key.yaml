@@ -20,6 +20,7 @@ images:
   example.com/db-operator:${release}: {go: ./cmd/manager, env: {LEVEL: 2}}
   example.com/db-operator:0.9: {binary: ./bin/manager-0.9}
   example.com/db:real: {registry: true}
+  example.com/db:saved: {archive: ./bin/db.tar}
   example.com/db:*:
     stub:
       http:
@@ -57,6 +58,7 @@ steps:
   - fault: {storage: {class: "${class}"}}
   - fault: {loadBalancer: {service: db-*}}
   - name: kill a pod
+    disturbs: true
     fault: {chaos: kill.yaml}
   - exec: [sh, -c, "echo ${HOME} ${size}"]
   - exec: {command: [make], dir: work, creates: [work/out]}
