@@ -40,6 +40,12 @@ func clientConfigs(obj *unstructured.Unstructured) []map[string]any {
 	return configs
 }
 
+// isCalled reports whether obj makes the API server call anybody. A CRD with one
+// version has nothing to convert, and its webhook is often left without a CA.
+func isCalled(obj *unstructured.Unstructured) bool {
+	return len(clientConfigs(obj)) > 0 && (!kube.IsCRD(obj) || len(children(obj.Object, "spec", "versions")) > 1)
+}
+
 // awaitWebhooks returns once the API server can call the release's webhooks.
 // A write that comes sooner would pass by those whose failures are ignored.
 func (r *release) awaitWebhooks(ctx context.Context) {
@@ -50,7 +56,7 @@ func (r *release) awaitWebhooks(ctx context.Context) {
 	defer cancel()
 	for _, obj := range r.objects {
 		// No watch tells when a server begins to listen.
-		for len(clientConfigs(obj)) > 0 && ctx.Err() == nil && !r.set.callable(ctx, obj) {
+		for isCalled(obj) && ctx.Err() == nil && !r.set.callable(ctx, obj) {
 			pause(ctx, 100*time.Millisecond)
 		}
 	}
