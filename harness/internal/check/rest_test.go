@@ -265,3 +265,23 @@ func TestPausedOperatorIsNotAtRest(t *testing.T) {
 	r.Wait(5 * second)
 	assert.Contains(t, r.why(), "is paused")
 }
+
+func TestRestWaitsLongerOnASlowMachine(t *testing.T) {
+	r := healthy(nil)
+	for range 20 {
+		r.Record(history.Record{Request: &history.Request{Operator: "op", Verb: "get", Resource: "pods", Code: http.StatusOK, Took: second / 4}})
+	}
+	r.op.Update(set, "metadata: {labels: {pass: first}}")
+	r.Wait(2 * second)
+	assert.Contains(t, r.why(), "may be slow")
+	r.Wait(3 * second)
+	assert.Empty(t, r.why())
+}
+
+func TestAConflictIsNoReaction(t *testing.T) {
+	r := healthy(nil)
+	r.Set(db, "spec: {size: 2}", "status: null")
+	r.op.Refused("update", db, http.StatusConflict, "")
+	r.Wait(2 * second)
+	assert.Contains(t, r.why(), "has not reacted to Database/db")
+}

@@ -14,7 +14,7 @@ import (
 
 // patience is how many times quiet, but no more than a third of timeout.
 func (t *Tracker) patience(quiets time.Duration) time.Duration {
-	return min(quiets*t.world.Header.Quiet, t.world.Header.Timeout/3)
+	return min(quiets*t.world.Header.Quiet+t.slack(), t.world.Header.Timeout/3)
 }
 
 // observeAnswer follows which custom resources still wait for a first reaction.

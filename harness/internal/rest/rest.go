@@ -3,6 +3,7 @@
 package rest
 
 import (
+	"net/http"
 	"container/list"
 	"fmt"
 	"time"
@@ -32,6 +33,8 @@ type Tracker struct {
 	unanswered  map[*world.Object]struct{}
 	specChanged time.Duration
 	watched     map[watch]struct{}
+	// latency is a moving mean of how long requests take.
+	latency time.Duration
 }
 
 type moment struct {
@@ -99,8 +102,11 @@ func (t *Tracker) observeRequest(r *history.Request) {
 	if world.Writes(r) {
 		ref := t.world.RefOf(r)
 		t.observeRewrite(ref)
-		t.answer(t.world.Find(ref))
+		if r.Code != http.StatusConflict { // after which it starts again
+			t.answer(t.world.Find(ref))
+		}
 	}
+	t.observeLatency(r)
 }
 
 // Unrest is why a run is not at rest. The zero value means that it is.
@@ -139,6 +145,7 @@ func (t *Tracker) Quiet(now time.Duration, tolerated []*Churn) Unrest {
 		}
 	}
 	if unrest.Wait == 0 {
+		unrest.extend(last+quiet+t.slack(), now, func() string { return "requests take " + world.Span(t.latency) + ", so the operator may be slow too" })
 		t.awaitOperators(&unrest, now, last)
 	}
 	return unrest
