@@ -34,7 +34,7 @@ func (r *run) always(ctx context.Context, s step) ([]history.Ref, error) {
 			return nil, context.Cause(ctx)
 		case <-deadline:
 			return nil, failed
-		case u := <-w.updates:
+		case u := <-w.next():
 			if failed, known = w.take(ctx, u); known && failed != nil {
 				return nil, failed
 			}
@@ -61,7 +61,7 @@ func (w *watcher) firstViolation(ctx context.Context, ending <-chan struct{}) er
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case u = <-w.updates:
+		case u = <-w.next():
 		case <-ending:
 			// What has arrived happened while it was in force.
 			if len(w.updates) == 0 {

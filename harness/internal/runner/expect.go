@@ -38,7 +38,7 @@ func (r *run) awaitCondition(ctx context.Context, spec scenario.Condition, withi
 			failed.message += fmt.Sprintf(" after %s", within)
 			failed.timedOut = within >= r.scenario.Timeout
 			return failed
-		case u := <-w.updates:
+		case u := <-w.next():
 			if failed, _ = w.take(ctx, u); failed != nil && failed.reason == condition.CELOverBudget {
 				return fmt.Errorf("%s: %s", describeSelection(spec.Selection), failed.message)
 			}
@@ -54,7 +54,7 @@ func (r *run) awaitCondition(ctx context.Context, spec scenario.Condition, withi
 			return context.Cause(ctx)
 		case <-held:
 			return nil
-		case u := <-w.updates:
+		case u := <-w.next():
 			if failed, known := w.take(ctx, u); known && failed != nil {
 				failed.message += fmt.Sprintf("; it held for %s of %s", time.Since(since).Round(time.Millisecond), hold)
 				return failed

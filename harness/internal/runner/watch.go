@@ -15,7 +15,7 @@ import (
 const undefinedPause = 200 * time.Millisecond
 
 // backlog is how many changes may wait for their judgement before the watch is held up.
-const backlog = 4096
+const backlog = 512
 
 // watcher follows a condition on a watch of its own. That watch begins with a
 // consistent read, so it never shows a copy older than an earlier step's write.
@@ -28,6 +28,9 @@ type watcher struct {
 	view      view
 	schema    *condition.Schema
 	hasSchema bool
+	// unsatisfied is closed once the first read has turned out not to be enough.
+	unsatisfied chan struct{}
+	asked       int
 }
 
 // watch starts a watcher, which runs until ctx ends.
@@ -36,7 +39,7 @@ func (r *run) watch(ctx context.Context, spec scenario.Condition) (*watcher, err
 	if err != nil {
 		return nil, err
 	}
-	w := &watcher{run: r, spec: spec, condition: compiled, updates: make(chan observe.Update, backlog)}
+	w := &watcher{run: r, spec: spec, condition: compiled, updates: make(chan observe.Update, backlog), unsatisfied: make(chan struct{})}
 	w.view.err = errNoAnswer
 	go w.follow(ctx)
 	return w, nil
@@ -46,10 +49,14 @@ func (w *watcher) follow(ctx context.Context) {
 	send := func(u observe.Update) bool {
 		select {
 		case w.updates <- u:
-			return true
 		case <-ctx.Done():
-			return false
 		}
+		// Most conditions hold at once, and a watch costs more than the read.
+		select {
+		case <-w.unsatisfied:
+		case <-ctx.Done():
+		}
+		return ctx.Err() == nil
 	}
 	for {
 		selected, err := w.run.resolve(w.spec.Selection)
@@ -67,6 +74,14 @@ func (w *watcher) follow(ctx context.Context) {
 		case <-time.After(undefinedPause):
 		}
 	}
+}
+
+// next yields the next update.
+func (w *watcher) next() <-chan observe.Update {
+	if w.asked++; w.asked == 2 {
+		close(w.unsatisfied)
+	}
+	return w.updates
 }
 
 // take applies an update. It returns how the condition fails, or nil if it
