@@ -9,8 +9,8 @@ BASELINE  ?= reports/baseline.json
 BACKEND   ?=
 # More flags for seatrial, such as ARGS="--var defect=installs-once".
 ARGS      ?=
-# The race detector needs a C compiler; without one the tests run plain.
-RACE      ?= $(if $(shell command -v $$(go env CC)),1)
+# RACE=1 tests with the race detector, which needs a C compiler and a build cache of its own.
+RACE      ?=
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 

@@ -130,7 +130,7 @@ func (c *comparison) compareFields(ref history.Ref, wantObjects, gotObjects []*o
 	paths := slices.Concat(slices.Collect(maps.Keys(want)), slices.Collect(maps.Keys(got)))
 	slices.Sort(paths)
 	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
-		return same(want[path], got[path]) || c.noisy[objectField{ref, path}] || c.noisy[objectField{ref, field.Unkeyed(path)}] || c.hides(ref, path) ||
+		return same(want[path], got[path]) || halfRedacted(want[path], got[path]) || c.noisy[objectField{ref, path}] || c.noisy[objectField{ref, field.Unkeyed(path)}] || c.hides(ref, path) ||
 			usualNoise(path, want[path], got[path]) || len(c.clean) == 1 && likelyNoise(path, want[path], got[path]) ||
 			traceOfPast(path, want[path], got[path]) || c.aged && traceOfAge(ref, path, want[path])
 	})
@@ -157,6 +157,13 @@ func (c *comparison) compareFields(ref history.Ref, wantObjects, gotObjects []*o
 func same(want, got any) bool {
 	zero := func(value any) bool { return value == nil || value == false || value == 0.0 }
 	return want == got || zero(want) && zero(got)
+}
+
+// halfRedacted cannot be compared: whether a word is hidden depends on when a Secret with it was seen.
+func halfRedacted(want, got any) bool {
+	wanted, wasText := want.(string)
+	found, isText := got.(string)
+	return wasText && isText && strings.Contains(wanted, history.Redacted) != strings.Contains(found, history.Redacted)
 }
 
 // compareCounts finds an object that was made or deleted more often than in any

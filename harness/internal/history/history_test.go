@@ -78,8 +78,10 @@ func TestSecretsCompareWithinARun(t *testing.T) {
 }
 
 func TestANameInASecretStaysReadable(t *testing.T) {
-	records := readAll(t, save(t, added("Service", "database", nil), secret("binding", "database"), Record{Line: &Line{Text: "database is up"}}))
-	assert.Equal(t, "database is up", records[3].Line.Text)
+	for _, named := range []Record{added("Service", "database", nil), added("CustomResourceDefinition", "clusters.database.example.com", nil)} {
+		records := readAll(t, save(t, named, secret("binding", "database"), Record{Line: &Line{Text: "database is up"}}))
+		assert.Equal(t, "database is up", records[3].Line.Text)
+	}
 }
 
 func TestAFloodedLogIsCutButKeepsItsPanic(t *testing.T) {

@@ -15,8 +15,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// Redacted stands where a Secret's value or a token was.
+const Redacted = "[redacted]"
+
 const (
-	redacted = "[redacted]"
 	// Shorter values, such as "true" or a port, occur in any text by chance.
 	shortestSecret = 6
 	// Longer values, such as a Helm release, are looked for by their start.
@@ -60,7 +62,7 @@ func (s *secrets) digest(change *Change) *Change {
 		data[key] = hex.EncodeToString(mac.Sum(nil)[:8])
 	}
 	if annotations := safe.Object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
-		annotations[corev1.LastAppliedConfigAnnotation] = redacted
+		annotations[corev1.LastAppliedConfigAnnotation] = Redacted
 		safe.Object.SetAnnotations(annotations)
 	}
 	return &safe
@@ -73,6 +75,9 @@ func (s *secrets) publish(ref Ref) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.public[ref.Name] = true
+	if ref.Kind == "CustomResourceDefinition" {
+		_, ref.Group, _ = strings.Cut(ref.Name, ".")
+	}
 	for word := range strings.SplitSeq(ref.Group, ".") {
 		s.public[word] = true
 	}
@@ -106,7 +111,7 @@ func (s *secrets) redact(text string) string {
 	}
 	text = s.current().Replace(text)
 	if strings.Contains(text, "eyJ") {
-		text = token.ReplaceAllString(text, redacted)
+		text = token.ReplaceAllString(text, Redacted)
 	}
 	return text
 }
@@ -123,7 +128,7 @@ func (s *secrets) current() *strings.Replacer {
 		slices.SortFunc(needles, func(a, b string) int { return len(b) - len(a) })
 		pairs := make([]string, 0, 2*len(needles))
 		for _, needle := range needles {
-			pairs = append(pairs, needle, redacted)
+			pairs = append(pairs, needle, Redacted)
 		}
 		s.replacer = strings.NewReplacer(pairs...)
 	}
