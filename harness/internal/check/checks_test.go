@@ -186,21 +186,28 @@ func TestNoCrash(t *testing.T) {
 	logs := func(line string) func(*run) { return func(r *run) { r.op.Log(line) } }
 	paused := func(r *run) { r.Fault("pause", history.Fired); r.Fault("pause", history.Healed) }
 	verdicts{
-		"Go":                    {logs("panic: runtime error: invalid memory address"), panicked},
-		"controller-runtime":    {logs(`{"level":"error","msg":"Observed a panic","panic":"nil"}`), panicked},
-		"Rust":                  {logs("thread 'tokio-runtime-worker' panicked at src/main.rs:3:5:"), panicked},
-		"Java":                  {logs(`Exception in thread "main" java.lang.NullPointerException`), panicked},
-		"a null dereference":    {logs("AttributeError: 'NoneType' object has no attribute 'get'"), panicked},
-		"a missing key":         {logs("KeyError: 'tuning'"), panicked},
-		"a key under a fault":   {func(r *run) { r.Fault("api", history.Fired); r.op.Log("KeyError: 'items'") }, nil},
-		"a lost connection":     {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
-		"a handled exception":   {logs("Traceback (most recent call last):"), nil},
-		"a word in passing":     {logs("recover-panic is on; do not panic"), nil},
-		"an exit":               {func(r *run) { r.op.Exit(1, false) }, exited},
-		"told to stop":          {func(r *run) { r.op.Exit(143, true) }, nil},
-		"killed by a fault":     {func(r *run) { r.Fault("crash", history.Firing); r.op.Exit(137, false) }, nil},
-		"failing after a kill":  {func(r *run) { r.Fault("crash", history.Fired); r.op.Exit(1, false) }, exited},
-		"its lease ran out":     {func(r *run) { r.op.Create("Lease/op"); paused(r); r.op.Exit(1, false) }, nil},
+		"Go":                   {logs("panic: runtime error: invalid memory address"), panicked},
+		"controller-runtime":   {logs(`{"level":"error","msg":"Observed a panic","panic":"nil"}`), panicked},
+		"Rust":                 {logs("thread 'tokio-runtime-worker' panicked at src/main.rs:3:5:"), panicked},
+		"Java":                 {logs(`Exception in thread "main" java.lang.NullPointerException`), panicked},
+		"a null dereference":   {logs("AttributeError: 'NoneType' object has no attribute 'get'"), panicked},
+		"a missing key":        {logs("KeyError: 'tuning'"), panicked},
+		"a key under a fault":  {func(r *run) { r.Fault("api", history.Fired); r.op.Log("KeyError: 'items'") }, nil},
+		"a lost connection":    {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
+		"a handled exception":  {logs("Traceback (most recent call last):"), nil},
+		"a word in passing":    {logs("recover-panic is on; do not panic"), nil},
+		"an exit":              {func(r *run) { r.op.Exit(1, false) }, exited},
+		"told to stop":         {func(r *run) { r.op.Exit(143, true) }, nil},
+		"killed by a fault":    {func(r *run) { r.Fault("crash", history.Firing); r.op.Exit(137, false) }, nil},
+		"failing after a kill": {func(r *run) { r.Fault("crash", history.Fired); r.op.Exit(1, false) }, exited},
+		"its lease ran out":    {func(r *run) { r.op.Create("Lease/op"); paused(r); r.op.Exit(1, false) }, nil},
+		"the cluster stalls": {func(r *run) {
+			r.op.Create("Lease/op")
+			r.Record(history.Record{Request: &history.Request{
+				Operator: "op", Verb: "update", Group: "coordination.k8s.io", Resource: "leases", Namespace: r.Namespace, Name: "op", Took: 2 * second,
+			}})
+			r.op.Exit(1, false)
+		}, nil},
 		"it has no lease":       {func(r *run) { paused(r); r.op.Exit(1, false) }, exited},
 		"its lease is deleted":  {func(r *run) { r.op.Create("Lease/op"); r.Remove("Lease/op"); r.op.Exit(1, false) }, nil},
 		"a panic after a pause": {func(r *run) { r.op.Create("Lease/op"); paused(r); r.op.Log("panic: nil map") }, panicked},

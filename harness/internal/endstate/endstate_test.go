@@ -61,6 +61,9 @@ func TestCompare(t *testing.T) {
 		fault, fresh string
 	}{
 		"nothing": {},
+		"a word that only this run hid": {happen: func(_ *worldtest.Script, op worldtest.Operator) {
+			op.Update("Deployment/proxy", `spec: {image: "[redacted]"}`)
+		}},
 		"a field": {
 			func(_ *worldtest.Script, op worldtest.Operator) { op.Update("Deployment/proxy", "spec: {image: v1}") },
 			"FieldDiffers Deployment/proxy", "FieldDiffers Deployment/proxy",

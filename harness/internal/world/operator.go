@@ -32,7 +32,7 @@ type Operator struct {
 	Denied *Call
 	// Faulted is the latest request that a fault failed, until it tries again.
 	Faulted *Call
-	// LockFaulted is when a fault last touched a request for its lock.
+	// LockFaulted is when a fault, or a cluster that stalled, last held up a request for its lock.
 	LockFaulted time.Duration
 
 	reads map[schema.GroupResource]bool

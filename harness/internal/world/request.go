@@ -98,7 +98,7 @@ func (w *World) observeRequest(r *history.Request) []*Edit {
 		signed = w.signUnanswered(r)
 	}
 	if w.observeLock(instance, r) {
-		if r.Fault != "" {
+		if r.Fault != "" || r.Took >= stalledLock {
 			op.LockFaulted = w.Now
 		}
 		return signed
@@ -186,3 +186,6 @@ func (w *World) Describe(r *history.Request) string {
 	}
 	return r.Verb + " " + w.RefOf(r).String()
 }
+
+// stalledLock is how slow an answer about a lock must be to put the lock at risk.
+const stalledLock = time.Second
