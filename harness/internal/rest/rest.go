@@ -3,9 +3,9 @@
 package rest
 
 import (
-	"net/http"
 	"container/list"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/field"

@@ -150,12 +150,12 @@ func (d *decoder) object(n *yamltree.Node, v reflect.Value, f field) {
 }
 
 func (d *decoder) apply(n *yamltree.Node, a *Apply, key string) {
-	switch {
-	case n.Kind == yamltree.Scalar:
+	switch n.Kind {
+	case yamltree.Scalar:
 		a.Path = d.path(n.Text)
-	case n.Kind == yamltree.Map:
+	case yamltree.Map:
 		a.Inline, a.node = n.Value(yamltree.Core).(Object), n
-	case n.Kind == yamltree.List:
+	case yamltree.List:
 		d.errs.Addf(n.Pos, "%s takes one path or one object, not a list; use a step for each, or an object of kind List", key)
 	}
 }

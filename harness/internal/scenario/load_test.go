@@ -81,7 +81,7 @@ func TestEachMistakeIsOneLineWithItsPlaceAndFix(t *testing.T) {
 		{step("fault: {watch: {action: lagg}}"), `4:29: action: unknown value "lagg"; did you mean "lag"?`},
 		{step("fault: {api: {verb: get}}"), `api needs at least one of: status, delay, loseReply`},
 		{step("fault: {api: {status: 200}}"), `200 is not from 400 to 599`},
-		{step("{if: vars.clas == 'a', settle: {}}") + "vars: {class: a}", `4:10: if: unknown variable "clas"; did you mean "class"?`},
+		{step("{if: vars.clsas == 'a', settle: {}}") + "vars: {class: a}", `4:10: if: unknown variable "clsas"; did you mean "class"?`},
 		{step("if: !offline\n    settle: {}"), `4:9: unknown YAML tag !offline`},
 		{step("{if: 'false', settle: {four: 1s}}"), `unknown key "four" in settle`},
 		{step("apply: ${sise}") + "vars: {size: a}", `4:12: unknown variable "sise"; did you mean "size"?`},

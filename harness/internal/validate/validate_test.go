@@ -37,7 +37,7 @@ steps:
   - apply: pods.yaml
   - apply: pod.yaml
   - expect: {objects: Pod, withn: 1s, cel: "self."}
-  - patch: {object: Pod/a, merge: {a: "${clas}"}}
+  - patch: {object: Pod/a, merge: {a: "${clsas}"}}
   - fault: {name: boom, crash: opp}
   - heal: bom
   - fault: {chaos: {apiVersion: chaos-mesh.org/v1alpha1, kind: PodChaos, spec: {action: pod-kil, mode: one}}}
@@ -61,7 +61,7 @@ catches:
 		`b.yaml:8:5: pods.yaml: no such file or directory; did you mean "pod.yaml"?`,
 		`b.yaml:10:28: unknown key "withn" in expect; did you mean "within"?`,
 		`b.yaml:10:44: cel: Syntax error`,
-		`b.yaml:11:39: unknown variable "clas"; did you mean "class"?`,
+		`b.yaml:11:39: unknown variable "clsas"; did you mean "class"?`,
 		`b.yaml:12:25: no installed operator is named "opp"; did you mean "op"?`,
 		`b.yaml:13:5: no earlier fault is named "bom"; did you mean "boom"?`,
 		`b.yaml:14:81: unknown action "pod-kil" in PodChaos; did you mean "pod-kill"?`,

@@ -44,7 +44,7 @@ func everyID(path string) []syscall.SysProcIDMap {
 func memory() uint64 {
 	var info syscall.Sysinfo_t
 	_ = syscall.Sysinfo(&info) // it fails only on a bad pointer
-	total := uint64(info.Totalram) * uint64(info.Unit)
+	total := uint64(info.Totalram) * uint64(info.Unit) //nolint:unconvert // Totalram has 32 bits on some systems
 	for _, path := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
 		text, _ := os.ReadFile(path)
 		if limit, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
