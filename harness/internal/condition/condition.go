@@ -147,7 +147,11 @@ func (c *Condition) expression(selected []*unstructured.Unstructured) *Mismatch 
 	if !c.usesSelf {
 		if holds, err := c.program.Holds(input); !holds {
 			reason, verdict := c.verdict(err, secret)
-			return listing(reason, fmt.Sprintf("%s, with %d of %s", verdict, len(selected), c.selection()), selected)
+			m := listing(reason, fmt.Sprintf("%s, with %d of %s", verdict, len(selected), c.selection()), selected)
+			if err == nil && !secret {
+				m.Details = append(c.sides(input), m.Details...)
+			}
+			return m
 		}
 		return nil
 	}
@@ -171,6 +175,20 @@ func (c *Condition) expression(selected []*unstructured.Unstructured) *Mismatch 
 		}
 	}
 	return m
+}
+
+// sides shows what a comparison that is false has compared.
+func (c *Condition) sides(input scenario.Object) []string {
+	comparison := c.program.Comparison()
+	if comparison == nil {
+		return nil
+	}
+	found, leftErr := comparison.Left.Eval(input)
+	wanted, rightErr := comparison.Right.Eval(input)
+	if leftErr != nil || rightErr != nil {
+		return nil // a value such as a quantity has no JSON form
+	}
+	return []string{fmt.Sprintf("expected a value %s %s, found %s", comparison.Operator, differ{}.show(wanted, ""), differ{}.show(found, ""))}
 }
 
 func (c *Condition) verdict(err error, secret bool) (reason, verdict string) {

@@ -280,3 +280,9 @@ func TestPairingRefusesALongListOfLikeItems(t *testing.T) {
 	want := slices.Repeat([]any{"x"}, 300)
 	assert.False(t, matches(want, append(slices.Clone(want[1:]), "y"), nil))
 }
+
+func TestAComparisonShowsBothSides(t *testing.T) {
+	m := eval(t, scenario.Condition{CEL: "items.filter(p, p.metadata.name == 'p').size() >= 1 + 1"}, object(t, "Pod", "p", pod))
+	require.NotNil(t, m)
+	assert.Equal(t, []string{"expected a value >= 2, found 1", "found Pod/p"}, m.Details)
+}

@@ -40,8 +40,9 @@ var compiled = lru.New(4096)
 
 // Program is a compiled expression. It is safe for concurrent use.
 type Program struct {
-	ast     *cel.Ast
-	program cel.Program
+	ast        *cel.Ast
+	program    cel.Program
+	comparison *Comparison
 }
 
 // Compile checks source, in which names are variables of any type.
@@ -66,6 +67,9 @@ func Compile(source string, names ...string) (*Program, error) {
 		return nil, err
 	}
 	p := &Program{ast: ast, program: program}
+	if p.comparison, err = planComparison(env, ast.NativeRep()); err != nil {
+		return nil, err
+	}
 	compiled.Add(key, p)
 	return p, nil
 }
