@@ -34,6 +34,10 @@ func (t target) compile(ctx context.Context, dir string, log *slog.Logger) (stri
 		}
 	}
 	name := filepath.Base(source)
+	// The go command looks for the module above the path that it is given.
+	if source, err = filepath.EvalSymlinks(source); err != nil {
+		return "", err
+	}
 	// go build leaves an output that is up to date as it is, without linking.
 	latest := filepath.Join(dir, "latest")
 	if err := os.MkdirAll(dir, 0o755); err != nil {

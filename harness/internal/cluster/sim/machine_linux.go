@@ -43,7 +43,7 @@ func everyID(path string) []syscall.SysProcIDMap {
 // memory is how many bytes the machine, or our container, has.
 func memory() uint64 {
 	var info syscall.Sysinfo_t
-	_ = syscall.Sysinfo(&info) // it fails only on a bad pointer
+	_ = syscall.Sysinfo(&info)                         // it fails only on a bad pointer
 	total := uint64(info.Totalram) * uint64(info.Unit) //nolint:unconvert // Totalram has 32 bits on some systems
 	for _, path := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
 		text, _ := os.ReadFile(path)
