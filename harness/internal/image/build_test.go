@@ -67,3 +67,15 @@ func TestBuildRefusesBadEntries(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestBuildFindsTheModuleBehindALink(t *testing.T) {
+	t.Setenv("SEATRIAL_CACHE", t.TempDir())
+	module, link := t.TempDir(), filepath.Join(t.TempDir(), "cmd")
+	write(t, module+"/go.mod", "module example.com/op\n", 0o644)
+	write(t, module+"/cmd/manager/main.go", "package main; func main() {}", 0o644)
+	require.NoError(t, os.Symlink(module+"/cmd", link))
+
+	images, err := Build(t.Context(), map[string]scenario.Image{"op:1": {Go: link + "/manager"}}, quiet)
+	require.NoError(t, err)
+	assert.FileExists(t, images[0].Binary)
+}
