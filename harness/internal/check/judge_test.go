@@ -247,3 +247,19 @@ func BenchmarkTenTimesTheHistory(b *testing.B) {
 	}
 	b.ReportMetric(float64(tenfold)/float64(once), "times")
 }
+
+func TestAnObjectFirstSeenAfterAnUpdateIsNotTheOperators(t *testing.T) {
+	for _, requestFirst := range []bool{false, true} {
+		r := healthy(nil)
+		r.Add("Database/backup", "metadata: {labels: {of: db}}")
+		r.op.Ask("update", "Database/backup").Took = time.Second
+		if requestFirst {
+			r.Swap()
+		}
+		judge := check.NewJudge()
+		for record := range r.All() {
+			judge.Observe(record)
+		}
+		assert.Contains(t, judge.Resources(), r.Ref("Database/backup"))
+	}
+}

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,8 @@ type signature struct {
 	at      time.Duration
 	version uint64
 	verb    string
+	// creates marks a create, or an apply that made its object.
+	creates bool
 }
 
 // sweep is the latest deletecollection of a resource, whose reply names no object.
@@ -60,6 +63,7 @@ func (w *World) signOld(r *history.Request) []*Edit {
 		return w.signSweep(r, sweep{writer, r.Namespace, began, w.Now})
 	}
 	mine := signature{writer: writer, at: w.Now, version: parseVersion(r.ResourceVersion), verb: r.Verb}
+	mine.creates = r.Subresource == "" && (r.Verb == "create" || r.Code == http.StatusCreated)
 	if r.Subresource == "eviction" {
 		mine.verb = "delete"
 	}
@@ -79,12 +83,12 @@ func (w *World) signOld(r *history.Request) []*Edit {
 		}
 		return sign(o.Deletion.edit, writer)
 	case o != nil && mine.verb != "delete" && mine.version <= o.version:
-		if mine.verb == "create" && r.Subresource == "" {
+		if mine.creates {
 			o.Creator = writer
 		}
 		// A version that was seen before the request began is not its work.
 		i := slices.IndexFunc(o.edits, func(e *Edit) bool { return e.version == mine.version && e.At >= began })
-		if i < 0 || o.edits[i].Type == history.Deleted {
+		if i < 0 || o.edits[i].Type == history.Deleted || o.edits[i].Type == history.Added && !mine.creates {
 			return nil
 		}
 		return sign(o.edits[i], writer)
@@ -126,9 +130,13 @@ func (w *World) signNew(edit *Edit) []*Edit {
 	deletion := o.Deletion != nil && o.Deletion.edit == edit
 	var writer Writer
 	waiting := slices.DeleteFunc(w.signatures[o.UID], func(s signature) bool {
-		made := s.version == edit.version && !deletion || s.verb == "create" && edit.Type == history.Added
-		if s.verb == "delete" {
+		made := s.version == edit.version && !deletion
+		switch {
+		case s.verb == "delete":
 			made = deletion
+		case edit.Type == history.Added:
+			// A watch that began late first shows an object as its latest writer left it.
+			made = s.creates
 		}
 		if made && !writer.Known() {
 			writer = s.writer
