@@ -1,9 +1,12 @@
 package install
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"log/slog"
 	"net/http"
+	"strings"
 	"sync"
 
 	"helm.sh/helm/v4/pkg/action"
@@ -71,7 +74,9 @@ func (t patientTransport) RoundTrip(request *http.Request) (response *http.Respo
 	if err := t.ctx.Err(); err != nil {
 		return nil, err
 	}
+	attempts := 0
 	err = kube.Retry(t.ctx, func() (err error) {
+		attempts++
 		attempt := request.Clone(request.Context())
 		if request.GetBody != nil {
 			if attempt.Body, err = request.GetBody(); err != nil {
@@ -79,7 +84,23 @@ func (t patientTransport) RoundTrip(request *http.Request) (response *http.Respo
 			}
 		}
 		response, err = t.next.RoundTrip(attempt) //nolint:bodyclose // the caller's to close
+		if query := request.URL.Query(); err != nil || query.Has("watch") || query.Has("follow") {
+			return err
+		}
+		// The connection can also break in the middle of the reply.
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		response.Body = io.NopCloser(bytes.NewReader(body))
 		return err
 	})
-	return response, err
+	if err != nil {
+		return nil, err
+	}
+	if attempts > 1 && request.Method == http.MethodDelete && response.StatusCode == http.StatusNotFound {
+		// An earlier attempt took effect, and only its reply was lost.
+		response.StatusCode, response.ContentLength = http.StatusOK, -1
+		response.Header.Set("Content-Type", "application/json")
+		response.Body = io.NopCloser(strings.NewReader(`{"apiVersion":"v1","kind":"Status","status":"Success"}`))
+	}
+	return response, nil
 }
