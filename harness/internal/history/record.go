@@ -115,6 +115,8 @@ type Request struct {
 	// write that changed nothing returns a version that was known before.
 	UID             types.UID `json:"uid,omitempty"`
 	ResourceVersion string    `json:"resourceVersion,omitempty"`
+	// Holder is who holds the leader lock that a write left behind.
+	Holder string `json:"holder,omitempty"`
 	// Cached marks a list or watch that an old cache may answer.
 	Cached bool `json:"cached,omitempty"`
 	// Fault names the fault that failed or delayed it, or lost its reply.

@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
@@ -21,8 +23,8 @@ import (
 // longer one would skip more time than a run has.
 const longestTerm = 3 * time.Minute
 
-// locks remembers the last write to each object that may be a leader lock. A
-// holder's identity is free text, so only the requests tell whose a lock is.
+// locks remembers the last write to each leader lock. A holder's identity is
+// free text, so only the requests tell whose a lock is.
 type locks struct {
 	mu     sync.Mutex
 	writes map[lock]lockWrite
@@ -31,25 +33,23 @@ type locks struct {
 type lock struct{ resource, namespace, name string }
 
 type lockWrite struct {
-	operator, instance, version string
-	at                          time.Time
+	operator, instance, holder string
+	at                         time.Time
 }
 
 // Observe takes the run's records, from which the set learns who holds which
 // leader lock. Without them, a successor waits for its predecessor's lease.
 func (s *Set) Observe(record history.Record) {
 	q := record.Request
-	if q == nil || q.DryRun || q.ResourceVersion == "" || !slices.Contains([]string{"create", "update", "patch"}, q.Verb) {
+	if q == nil || q.DryRun || q.Holder == "" {
 		return
 	}
-	if q.Resource == "leases" && q.Group == "coordination.k8s.io" || q.Resource == "configmaps" && q.Group == "" {
-		s.locks.mu.Lock()
-		defer s.locks.mu.Unlock()
-		if s.locks.writes == nil {
-			s.locks.writes = map[lock]lockWrite{}
-		}
-		s.locks.writes[lock{q.Resource, q.Namespace, q.Name}] = lockWrite{q.Operator, q.Instance, q.ResourceVersion, time.Now()}
+	s.locks.mu.Lock()
+	defer s.locks.mu.Unlock()
+	if s.locks.writes == nil {
+		s.locks.writes = map[lock]lockWrite{}
 	}
+	s.locks.writes[lock{q.Resource, q.Namespace, q.Name}] = lockWrite{q.Operator, q.Instance, q.Holder, time.Now()}
 }
 
 // take removes and returns the writes that match.
@@ -67,8 +67,9 @@ func (l *locks) take(match func(lockWrite) bool) map[lock]lockWrite {
 }
 
 // expireLocks frees the leader locks whose last write was a dead instance's, as
-// the end of their term would. Each is changed only if it is still at the
-// version of that write. Any error just leaves the lock to expire in real time.
+// the end of their term would. It goes by the holder, not the version: a renewal
+// can be on its way when its sender dies. Any error just leaves the lock to
+// expire in real time.
 func (o *operator) expireLocks(ctx context.Context, dead func(instance string) bool) {
 	writes := o.set.locks.take(func(w lockWrite) bool { return w.operator == o.name && dead(w.instance) })
 	for key, write := range writes {
@@ -76,7 +77,9 @@ func (o *operator) expireLocks(ctx context.Context, dead func(instance string) b
 		if key.resource == "configmaps" {
 			expire = expireConfigMap
 		}
-		if time.Since(write.at) < longestTerm && expire(ctx, o.set.env.Kube, key, write.version) {
+		if time.Since(write.at) < longestTerm && retry.RetryOnConflict(retry.DefaultRetry, func() error {
+			return expire(ctx, o.set.env.Kube, key, write.holder)
+		}) == nil {
 			o.set.emulate("a dead instance's leader lock was expired at once, not at the end of its term")
 		}
 	}
@@ -96,36 +99,44 @@ func (o *operator) expireOrphanedLocks(ctx context.Context) {
 
 // expireLease writes what client-go writes when a leader steps down. An old
 // renewTime would not do: candidates time a term on their own clocks.
-func expireLease(ctx context.Context, client *kube.Client, key lock, version string) bool {
+func expireLease(ctx context.Context, client *kube.Client, key lock, holder string) error {
 	leases := client.CoordinationV1().Leases(key.namespace)
 	lease, err := leases.Get(ctx, key.name, metav1.GetOptions{})
-	if err != nil || lease.ResourceVersion != version || !held(*resourcelock.LeaseSpecToLeaderElectionRecord(&lease.Spec)) {
-		return false
+	if err != nil {
+		return err
+	}
+	if !heldBy(holder, *resourcelock.LeaseSpecToLeaderElectionRecord(&lease.Spec)) {
+		return errNotHeld
 	}
 	lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds = ptr.To(""), ptr.To[int32](1)
 	_, err = leases.Update(ctx, lease, metav1.UpdateOptions{FieldManager: kube.Manager})
-	return err == nil
+	return err
 }
 
-func expireConfigMap(ctx context.Context, client *kube.Client, key lock, version string) bool {
+func expireConfigMap(ctx context.Context, client *kube.Client, key lock, holder string) error {
 	const annotation = resourcelock.LeaderElectionRecordAnnotationKey
 	configMaps := client.CoreV1().ConfigMaps(key.namespace)
 	configMap, err := configMaps.Get(ctx, key.name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
 	var record resourcelock.LeaderElectionRecord
-	if err != nil || configMap.ResourceVersion != version || json.Unmarshal([]byte(configMap.Annotations[annotation]), &record) != nil || !held(record) {
-		return false
+	if json.Unmarshal([]byte(configMap.Annotations[annotation]), &record) != nil || !heldBy(holder, record) {
+		return errNotHeld
 	}
 	record.HolderIdentity, record.LeaseDurationSeconds = "", 1
 	released, err := json.Marshal(record)
 	if err != nil {
-		return false
+		return err
 	}
 	configMap.Annotations[annotation] = string(released)
 	_, err = configMaps.Update(ctx, configMap, metav1.UpdateOptions{FieldManager: kube.Manager})
-	return err == nil
+	return err
 }
 
-func held(record resourcelock.LeaderElectionRecord) bool {
+var errNotHeld = errors.New("the lock is not the dead instance's to lose")
+
+func heldBy(holder string, record resourcelock.LeaderElectionRecord) bool {
 	term := time.Duration(record.LeaseDurationSeconds) * time.Second
-	return record.HolderIdentity != "" && term > 0 && term <= longestTerm
+	return record.HolderIdentity == holder && term > 0 && term <= longestTerm
 }

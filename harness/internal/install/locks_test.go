@@ -19,25 +19,27 @@ func TestOnlyADeadInstancesLockIsExpired(t *testing.T) {
 	require.NoError(t, r.env.Kube.EnsureNamespace(r.ctx, "run"))
 	locks := []struct {
 		name, operator, instance, term string
-		writtenSince, expired          bool
+		takenOver, expired             bool
 	}{
 		{name: "dead", operator: "op", instance: "dead", term: "15", expired: true},
 		{name: "alive", operator: "op", instance: "alive", term: "15"},
 		{name: "anothers", operator: "other", instance: "dead", term: "15"},
-		{name: "taken-over", operator: "op", instance: "dead", term: "15", writtenSince: true},
+		{name: "taken-over", operator: "op", instance: "dead", term: "15", takenOver: true},
 		{name: "an-hour-long", operator: "op", instance: "dead", term: "3600"},
 	}
 	for _, lock := range locks {
-		stored, err := r.env.Kube.CoreV1().ConfigMaps("run").Create(r.ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+		_, err := r.env.Kube.CoreV1().ConfigMaps("run").Create(r.ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
 			Name: lock.name, Annotations: map[string]string{annotation: `{"holderIdentity":"me","leaseDurationSeconds":` + lock.term + `}`},
 		}}, metav1.CreateOptions{})
 		require.NoError(t, err)
-		if lock.writtenSince {
-			stored.ResourceVersion = "1"
+		holder := "me"
+		if lock.takenOver {
+			holder = "the one before"
 		}
+		// The version is behind, as when a renewal was on its way at the kill.
 		r.Observe(history.Record{Request: &history.Request{
 			Operator: lock.operator, Instance: lock.instance, Verb: "update",
-			Resource: "configmaps", Namespace: "run", Name: lock.name, ResourceVersion: stored.ResourceVersion,
+			Resource: "configmaps", Namespace: "run", Name: lock.name, ResourceVersion: "1", Holder: holder,
 		}})
 	}
 	r.named("op").expireLocks(r.ctx, func(instance string) bool { return instance == "dead" })

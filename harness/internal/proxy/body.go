@@ -84,6 +84,7 @@ func (c *Call) readReply(data []byte) {
 	switch {
 	case status == nil:
 		c.UID, c.ResourceVersion = object.UID, object.ResourceVersion
+		c.Holder = c.holderIn(data)
 		if c.Verb == "create" && c.Subresource == "" && object.Name != "" {
 			c.Name = object.Name
 		}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 )
@@ -50,6 +51,21 @@ func TestRecordsWhatTheReplyTells(t *testing.T) {
 			require.NoError(t, r.core(t, mediaType).Namespaces().Delete(t.Context(), "ns", metav1.DeleteOptions{}))
 			assert.Equal(t, []history.Request{{Operator: "op", Instance: "op", Verb: "delete", Resource: "namespaces", Name: "ns", Code: 200, UID: "u1"}}, r.recorded())
 		})
+	}
+}
+
+func TestRecordsTheHolderOfAWrittenLock(t *testing.T) {
+	lock := stored.DeepCopy()
+	lock.Annotations = map[string]string{resourcelock.LeaderElectionRecordAnnotationKey: `{"holderIdentity":"me"}`}
+	for _, mediaType := range mediaTypes {
+		r := newRig(t, answer(http.StatusOK, lock))
+		_, err := r.core(t, mediaType).ConfigMaps("ns").Update(t.Context(), lock, metav1.UpdateOptions{})
+		require.NoError(t, err)
+		_, err = r.core(t, mediaType).ConfigMaps("ns").Get(t.Context(), lock.Name, metav1.GetOptions{})
+		require.NoError(t, err)
+		require.Len(t, r.recorded(), 2)
+		assert.Equal(t, "me", r.recorded()[0].Holder, mediaType)
+		assert.Empty(t, r.recorded()[1].Holder, "a candidate reads another's lock")
 	}
 }
 
