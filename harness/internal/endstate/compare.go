@@ -169,21 +169,29 @@ func halfRedacted(want, got any) bool {
 // compareCounts finds an object that was made or deleted more often than in any
 // clean run. Fewer times is no fault: an operator may skip a state that it never saw.
 func (c *comparison) compareCounts(ref history.Ref) {
-	var most count
+	var most struct{ lives, made, deleted, disturbed int }
 	for _, state := range c.clean {
 		n := cmp.Or(state.counts[ref], &count{})
-		most = count{made: max(most.made, n.made), deleted: max(most.deleted, n.deleted), disturbed: max(most.disturbed, n.disturbed)}
+		made, deleted := n.tally(len(n.lives))
+		most.lives, most.disturbed = max(most.lives, len(n.lives)), max(most.disturbed, n.disturbed)
+		most.made, most.deleted = max(most.made, made), max(most.deleted, deleted)
 	}
-	got := cmp.Or(c.got.counts[ref], &count{})
 	// Replacing a pod or a Job, or an object that the fault took, is how an operator recovers.
 	if most.made == 0 && c.erratic[ref.Kind] || ref.Kind == "Pod" || ref.Kind == "Job" {
 		return
 	}
+	got := cmp.Or(c.got.counts[ref], &count{})
+	made, deleted := got.tally(most.lives)
 	allowed := max(0, got.disturbed-most.disturbed)
-	if got.made > most.made+allowed || got.deleted > most.deleted+allowed {
-		c.report("CountDiffers", ref, fmt.Sprintf("the operator made or deleted %s more often than in %s", ref, c.baseline),
-			fmt.Sprintf("creations: expected at most %d, found %d", most.made+allowed, got.made),
-			fmt.Sprintf("deletions: expected at most %d, found %d", most.deleted+allowed, got.deleted))
+	var excess []string
+	if made > most.made+allowed {
+		excess = append(excess, fmt.Sprintf("creations: expected at most %d, found %d", most.made+allowed, made))
+	}
+	if deleted > most.deleted+allowed {
+		excess = append(excess, fmt.Sprintf("deletions: expected at most %d, found %d", most.deleted+allowed, deleted))
+	}
+	if len(excess) > 0 {
+		c.report("CountDiffers", ref, fmt.Sprintf("the operator made or deleted %s more often than in %s", ref, c.baseline), excess...)
 	}
 }
 

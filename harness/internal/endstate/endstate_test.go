@@ -103,6 +103,15 @@ func TestCompare(t *testing.T) {
 			fault: "FieldDiffers Database/db",
 		},
 		"a child that a fault took": {happen: func(s *worldtest.Script, op worldtest.Operator) { s.Remove("Secret/db"); remake(s, op) }},
+		"a child that is replaced after an edit": {happen: func(s *worldtest.Script, op worldtest.Operator) {
+			s.Record(history.Record{Step: &history.Step{Verb: "patch", Phase: history.Passed, Objects: []history.Ref{s.Ref("Secret/db")}}})
+			op.Delete("Secret/db")
+			remake(s, op)
+		}},
+		"a claim that another made is tidied up": {happen: func(s *worldtest.Script, op worldtest.Operator) {
+			s.Add("PersistentVolumeClaim/data-db-2")
+			op.Delete("PersistentVolumeClaim/data-db-2")
+		}},
 		"a claim's old label": {
 			happen: func(s *worldtest.Script, _ worldtest.Operator) { s.Set(claim, "metadata: {labels: {version: v1}}") },
 			fault:  "FieldDiffers " + claim,

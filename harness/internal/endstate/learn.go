@@ -21,7 +21,7 @@ func (s *State) rehashed() *State {
 		key := ref
 		key.Name = unhashed(ref.Name)
 		sum := cmp.Or(plain.counts[key], &count{})
-		plain.counts[key] = &count{s.counts[ref].last, sum.made + s.counts[ref].made, sum.deleted + s.counts[ref].deleted, sum.disturbed + s.counts[ref].disturbed}
+		plain.counts[key] = &count{s.counts[ref].last, slices.Concat(sum.lives, s.counts[ref].lives), sum.disturbed + s.counts[ref].disturbed}
 		plain.above[key] = cmp.Or(s.above[ref], plain.above[key])
 		for _, o := range s.objects[ref] {
 			copied := *o

@@ -30,14 +30,32 @@ type object struct {
 	idle bool
 }
 
-// count is how often operators made and deleted the objects of one name.
+// count is what became of the objects of one name.
 type count struct {
 	// last is the real name of the latest.
-	last          history.Ref
-	made, deleted int
-	// disturbed counts the deletions that were not an operator's: by a fault, a
-	// step or the garbage collector. Each may call for one more creation.
+	last  history.Ref
+	lives []life
+	// disturbed counts the steps' patches, and the deletions that were not an
+	// operator's: by a fault, a step or the garbage collector. Each may call for
+	// one more replacement.
 	disturbed int
+}
+
+// life says whether it was an operator that made one object, and that deleted it.
+type life struct{ made, deleted bool }
+
+// tally counts the operators' creations and deletions. To delete what somebody
+// else made, beyond the usual number of objects, is only to tidy up.
+func (c *count) tally(usual int) (made, deleted int) {
+	for i, l := range c.lives {
+		if l.made {
+			made++
+		}
+		if l.deleted && (l.made || i < usual) {
+			deleted++
+		}
+	}
+	return made, deleted
 }
 
 // Of reads a history up to its teardown.
@@ -45,12 +63,18 @@ func Of(records iter.Seq2[history.Record, error]) (*State, error) {
 	w, state := world.New(), &State{objects: map[history.Ref][]*object{}, counts: map[history.Ref]*count{}, above: map[history.Ref]history.Ref{}}
 	var born []*world.Object
 	stems := map[*world.Object]string{}
+	patched := map[history.Ref]int{}
 	for record, err := range records {
 		if err != nil {
 			return nil, err
 		}
 		if record.Mark != nil && record.Mark.Kind == history.Teardown {
 			break
+		}
+		if step := record.Step; step != nil && step.Verb == "patch" && step.Phase == history.Passed {
+			for _, ref := range step.Objects {
+				patched[ref]++
+			}
 		}
 		if edit := w.Observe(record).Edit; edit != nil {
 			if _, known := stems[edit.Object]; !known {
@@ -63,6 +87,8 @@ func Of(records iter.Seq2[history.Record, error]) (*State, error) {
 	for _, o := range born {
 		if compared(w, o) {
 			state.add(w, names, o)
+			state.counts[names.ref(o)].disturbed += patched[o.Ref]
+			delete(patched, o.Ref)
 		}
 	}
 	return state, nil
@@ -91,14 +117,9 @@ func (s *State) add(w *world.World, names *namer, o *world.Object) {
 	}
 	n := s.counts[ref]
 	n.last = o.Ref
-	if o.Creator.Known() {
-		n.made++
-	}
-	switch {
-	case o.Deletion == nil:
-	case o.Deletion.By.Known():
-		n.deleted++
-	default:
+	deleted := o.Deletion != nil && o.Deletion.By.Known()
+	n.lives = append(n.lives, life{made: o.Creator.Known(), deleted: deleted})
+	if o.Deletion != nil && !deleted {
 		n.disturbed++
 	}
 	if !o.Gone {
