@@ -57,7 +57,9 @@ type Run struct {
 	Repeat     int            `json:"repeat"`
 	Backend    string         `json:"backend"`
 	Kubernetes string         `json:"kubernetes"`
-	Verdict    Verdict        `json:"verdict"`
+	// Namespace is the run's own.
+	Namespace string  `json:"namespace,omitempty"`
+	Verdict   Verdict `json:"verdict"`
 	// Message says why, for any verdict but pass.
 	Message  string    `json:"message"`
 	Began    time.Time `json:"began,omitzero"`

@@ -107,7 +107,7 @@ func outliving(ctx context.Context, do func(context.Context) error) error {
 
 // describe fills in all of result that is not a judgement.
 func (r *run) describe(result *reports.Run) {
-	result.Kubernetes = r.kubernetes
+	result.Kubernetes, result.Namespace = r.kubernetes, r.namespace()
 	if r.player.BackendName == "sim" {
 		result.Emulated = append(result.Emulated, "nodes are simulated")
 	}
@@ -118,6 +118,11 @@ func (r *run) describe(result *reports.Run) {
 	result.Cost = &cost
 	result.Faults = r.faults.Results()
 	result.Emulated = slices.Concat(result.Emulated, r.operators.Emulated(), r.faults.Emulated())
+}
+
+func (r *run) namespace() string {
+	namespace, _ := r.scenario.Vars["namespace"].(string)
+	return namespace
 }
 
 func (r *run) findings() []reports.Finding {

@@ -105,8 +105,7 @@ func (r *run) acquire(ctx context.Context) error {
 		return err
 	}
 	r.onClose(r.release)
-	namespace, _ := r.scenario.Vars["namespace"].(string)
-	r.kube, err = kube.New(r.cluster.Config(), namespace)
+	r.kube, err = kube.New(r.cluster.Config(), r.namespace())
 	return err
 }
 

@@ -76,6 +76,7 @@ func (s *Session) Prove(ctx context.Context, proofs []scenario.Proof, cases []sc
 }
 
 func weigh(catch scenario.Catch, run reports.Run) Proven {
+	catch.Object = strings.ReplaceAll(catch.Object, "${namespace}", run.Namespace)
 	proven := Proven{Catch: catch, Run: run, Outcome: Broken}
 	found := slices.IndexFunc(run.Findings, func(f reports.Finding) bool { return check.Matches(catch.Finding, f) })
 	switch {
