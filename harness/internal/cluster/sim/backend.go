@@ -28,6 +28,7 @@ type backend struct {
 
 	mu       sync.Mutex
 	clusters map[*simCluster]bool
+	booting  int
 	// noNamespaces is the cause and the cure, once the machine has refused them.
 	noNamespaces string
 }
@@ -76,9 +77,11 @@ func findPrograms(ctx context.Context, dir string, log *slog.Logger) (map[string
 
 func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
 	b.mu.Lock()
+	b.booting++
 	order := host.Order{
 		LogDir: spec.LogDir, CacheDir: b.cacheDir, Programs: b.programs,
 		Nodes: spec.Nodes, Images: spec.Images, NoNamespaces: b.noNamespaces,
+		Processors: max(1, runtime.GOMAXPROCS(0)/(b.booting+len(b.clusters))),
 	}
 	b.mu.Unlock()
 
@@ -88,11 +91,12 @@ func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Clust
 		b.doWithoutNamespaces(order.NoNamespaces)
 		c, err = boot(ctx, order)
 	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.booting--
 	if err != nil {
 		return nil, fmt.Errorf("start a simulated cluster: %w", err)
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	b.clusters[c] = true
 	go func() {
 		<-c.exited
@@ -112,11 +116,11 @@ func (b *backend) doWithoutNamespaces(why string) {
 	b.noNamespaces = why
 }
 
-// Parallel allows three runs for two processors, as far as memory goes: a run
+// Parallel allows two runs for each processor, as far as memory goes: a run
 // spends about half of its time waiting.
 func (b *backend) Parallel() int {
 	const perRun = 1 << 30
-	return max(1, min(runtime.GOMAXPROCS(0)*3/2, int(memory()/perRun)))
+	return max(1, min(2*runtime.GOMAXPROCS(0), int(memory()/perRun)))
 }
 
 func (b *backend) Close(ctx context.Context) error {

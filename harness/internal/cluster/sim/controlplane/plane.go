@@ -37,6 +37,9 @@ type Config struct {
 	// Address is where the API server listens.
 	Address  netip.AddrPort
 	Services netip.Prefix
+	// Processors, if set, is how many each program may use. Threads beyond a
+	// cluster's share of the machine only spend time on looking for work.
+	Processors int
 	// Fail is told when a program dies or hangs.
 	Fail func(error)
 }

@@ -16,7 +16,13 @@ import (
 
 // environment trades memory for processor time: most garbage is made in the
 // first second, while the heap is small and so is collected again and again.
-var environment = []string{"GOGC=400", "GOMEMLIMIT=1GiB"}
+func (c Config) environment() []string {
+	env := []string{"GOGC=400", "GOMEMLIMIT=1GiB"}
+	if c.Processors > 0 {
+		env = append(env, fmt.Sprint("GOMAXPROCS=", c.Processors))
+	}
+	return env
+}
 
 // program is one running process of the control plane.
 type program struct {
@@ -38,7 +44,7 @@ func (p *Plane) launch(name string) error {
 	}
 	defer log.Close()
 	cmd := exec.Command(p.config.Programs[name], p.config.flags(name)...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.config.Dir, environment, log, log
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.config.Dir, p.config.environment(), log, log
 	cmd.SysProcAttr = guard.Tied()
 
 	running := &program{done: make(chan struct{})}

@@ -40,6 +40,8 @@ type Order struct {
 	Programs map[string]string
 	Nodes    []scenario.NodePool
 	Images   cluster.Images
+	// Processors is the cluster's share of the machine.
+	Processors int
 	// NoNamespaces is empty if the process has its own. Or it is the cause and the cure.
 	NoNamespaces string
 }
