@@ -110,7 +110,7 @@ func (o *operator) roll(ctx context.Context, spec scenario.Install, turn history
 	o.release.Store(r)
 	close(r.deployed)
 	defer r.record(history.Installed)
-	if err := o.set.rediscover(ctx, r.knownCRDs); err != nil {
+	if err := o.set.env.Rediscover(ctx); err != nil {
 		return err
 	}
 	return r.comeUp(ctx)
@@ -160,14 +160,6 @@ func (r *release) retire(ctx context.Context) error {
 	}
 	r.expireOrphanedLocks(ctx)
 	return nil
-}
-
-func (s *Set) rediscover(ctx context.Context, known sets.Set[string]) error {
-	now, err := s.crdNames(ctx)
-	if err != nil || s.env.Rediscover == nil || known.IsSuperset(now) {
-		return err
-	}
-	return s.env.Rediscover(ctx)
 }
 
 func (s *Set) crdNames(ctx context.Context) (sets.Set[string], error) {

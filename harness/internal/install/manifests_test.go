@@ -35,7 +35,7 @@ func TestManifestsFromInstallToUninstall(t *testing.T) {
 	current := r.names("Pod", history.OperatorLabel+"=op")
 	require.Len(t, current, 1)
 	assert.NotEqual(t, old, current)
-	assert.Equal(t, 1, r.rediscovered, "the upgrade brought no new CRD")
+	assert.Equal(t, 2, r.rediscovered, "an upgrade may bring CRDs too")
 	r.awaitLine("leading", 2)
 
 	require.NoError(t, r.Uninstall(r.ctx, "op"))

@@ -4,6 +4,7 @@ package kube
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -29,6 +30,9 @@ type Client struct {
 
 	discovery discovery.CachedDiscoveryInterface
 	mapper    *restmapper.DeferredDiscoveryRESTMapper
+	// spellings holds what Resolve has found with the mapper as it is. A search
+	// of all kinds takes longer than most requests.
+	spellings sync.Map
 }
 
 // New returns a client whose default namespace is namespace.
@@ -59,6 +63,9 @@ func (c *Client) Mapping(gvk schema.GroupVersionKind) (*meta.RESTMapping, error)
 
 // Resolve returns the resource of a kind that is spelt in any way that kubectl accepts.
 func (c *Client) Resolve(kind string) (*meta.RESTMapping, error) {
+	if known, ok := c.spellings.Load(kind); ok {
+		return known.(*meta.RESTMapping), nil
+	}
 	mapping, err := c.freshly(func() (*meta.RESTMapping, error) {
 		mapper := restmapper.NewShortcutExpander(c.mapper, c.discovery, nil)
 		versioned, resource := schema.ParseResourceArg(strings.ToLower(kind))
@@ -74,6 +81,7 @@ func (c *Client) Resolve(kind string) (*meta.RESTMapping, error) {
 	if err != nil {
 		return nil, fmt.Errorf("kind %q: %w", kind, err)
 	}
+	c.spellings.Store(kind, mapping)
 	return mapping, nil
 }
 
@@ -81,6 +89,7 @@ func (c *Client) freshly(find func() (*meta.RESTMapping, error)) (*meta.RESTMapp
 	mapping, err := find()
 	if meta.IsNoMatchError(err) {
 		c.mapper.Reset()
+		c.spellings.Clear()
 		return find()
 	}
 	return mapping, err
