@@ -32,7 +32,7 @@ func inputs(ctx context.Context, session *suite.Session, trials []trial) string 
 			paths = append(paths, built.Binary)
 		}
 		for _, path := range paths {
-			lines = append(lines, stamps(path)...)
+			lines = append(lines, digests(path)...)
 		}
 	}
 	slices.Sort(lines)
@@ -71,12 +71,13 @@ func filesOf(steps []scenario.Step) []string {
 	return paths
 }
 
-// stamps lists the size and time of each file at or under root that can be read.
-func stamps(root string) []string {
+// digests has one for each file at or under root that can be read. Their times
+// would not do: a build or a checkout renews those.
+func digests(root string) []string {
 	var lines []string
-	_ = filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
-		if err == nil && !info.IsDir() {
-			lines = append(lines, fmt.Sprint(path, info.Size(), info.ModTime().UnixNano()))
+	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
+		if content, err := os.ReadFile(path); err == nil {
+			lines = append(lines, fmt.Sprintf("%x", sha256.Sum256(content)))
 		}
 		return nil
 	})

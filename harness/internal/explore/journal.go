@@ -43,7 +43,11 @@ func openJournal(ctx context.Context, session *suite.Session, trials []trial, re
 			if decoder.Decode(&done) != nil {
 				break
 			}
-			if done.Inputs == j.inputs && done.Run.Verdict != reports.Error && slices.ContainsFunc(trials, func(t trial) bool { return t.id() == done.Run.ID }) {
+			if done.Inputs != j.inputs {
+				session.Cluster.Log.Warn("starting afresh: the scenario, its files or the settings have changed since the interrupt")
+				break
+			}
+			if done.Run.Verdict != reports.Error && slices.ContainsFunc(trials, func(t trial) bool { return t.id() == done.Run.ID }) {
 				kept = append(kept, done)
 			}
 		}
