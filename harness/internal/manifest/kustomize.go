@@ -45,16 +45,16 @@ func kustomization(path string, isDir bool) (string, bool) {
 	return "", false
 }
 
-func kustomize(file string, vars scenario.Vars) ([]Document, error) {
+func (r Reader) kustomize(file string) ([]Document, error) {
 	pos := scenario.Pos{File: yamltree.Shorten(file), Line: 1, Column: 1}
-	files := &kustomizeFiles{FileSystem: filesys.MakeFsOnDisk(), vars: vars, byKind: map[string][]*yamltree.Node{}}
+	files := &kustomizeFiles{FileSystem: filesys.MakeFsOnDisk(), Reader: r, byKind: map[string][]*yamltree.Node{}}
 	built, err := build(files, filepath.Dir(file))
 	if err != nil {
 		// What the reader found has a place, which Kustomize's own message lacks.
 		return nil, cmp.Or(files.problems.Err(), yamltree.Errorf(pos, "%w", err))
 	}
 	var errs yamltree.Errors
-	expander := yamltree.Expander{Vars: vars, KeepUnknown: true, Errors: &errs}
+	expander := yamltree.Expander{Vars: r.Vars, KeepUnknown: true, Errors: &errs}
 	var documents []Document
 	for _, object := range built {
 		tree := yamltree.From(object, pos)
@@ -70,9 +70,11 @@ func kustomize(file string, vars scenario.Vars) ([]Document, error) {
 	return documents, errs.Err()
 }
 
-func build(files filesys.FileSystem, dir string) (objects []map[string]any, err error) {
+func build(files *kustomizeFiles, dir string) (objects []map[string]any, err error) {
 	kustomizing.Lock()
 	defer kustomizing.Unlock()
+	files.warnings.start()
+	defer files.warnings.stop()
 	defer func() {
 		if cause := recover(); cause != nil { // it panics on some malformed patches
 			err = fmt.Errorf("kustomize: %v", cause)
@@ -101,13 +103,32 @@ func build(files filesys.FileSystem, dir string) (objects []map[string]any, err 
 // kustomizeFiles holds what Kustomize reads to the limits, and remembers places.
 type kustomizeFiles struct {
 	filesys.FileSystem
+	Reader
 
-	vars     scenario.Vars
 	byKind   map[string][]*yamltree.Node
 	problems yamltree.Errors
+	warnings muffler
 }
 
 func (k *kustomizeFiles) ReadFile(path string) ([]byte, error) {
+	text, err := k.read(path)
+	if err != nil {
+		return nil, err
+	}
+	if k.Offline {
+		if found := remotes(path, text); len(found) > 0 {
+			k.problems.Addf(scenario.Pos{File: yamltree.Shorten(path)},
+				"%s is remote, and --offline fetches nothing; keep a copy beside this file, or skip the scenario if offline", found[0])
+			return nil, k.problems.Err()
+		}
+	}
+	if isKustomization(path) {
+		k.warnings.expect(text)
+	}
+	return text, nil
+}
+
+func (k *kustomizeFiles) read(path string) ([]byte, error) {
 	if !yamltree.HasExtension(path) && !isKustomization(path) {
 		return k.FileSystem.ReadFile(path)
 	}
@@ -132,7 +153,7 @@ func (k *kustomizeFiles) ReadFile(path string) ([]byte, error) {
 }
 
 func (k *kustomizeFiles) steer(dir string, tree *yamltree.Node) ([]byte, error) {
-	expander := yamltree.Expander{Vars: k.vars, KeepUnknown: true, Errors: &k.problems}
+	expander := yamltree.Expander{Vars: k.Vars, KeepUnknown: true, Errors: &k.problems}
 	steered := map[string]any{}
 	for _, pair := range tree.Pairs {
 		if slices.Contains(steering, pair.Key) {

@@ -40,11 +40,28 @@ func (d Document) At(path ...string) scenario.Pos {
 	return best
 }
 
-// Of returns the objects of a path or an inline object that stands at pos.
+// Reader reads manifests for one run.
+type Reader struct {
+	Vars scenario.Vars
+	// Offline makes it an error for a Kustomization to name anything remote.
+	Offline bool
+}
+
+// Of is Reader.Of, online.
 func Of(apply scenario.Apply, pos scenario.Pos, vars scenario.Vars) ([]Document, error) {
+	return Reader{Vars: vars}.Of(apply, pos)
+}
+
+// Read is Reader.Read, online.
+func Read(path string, vars scenario.Vars) ([]Document, error) {
+	return Reader{Vars: vars}.Read(path)
+}
+
+// Of returns the objects of a path or an inline object that stands at pos.
+func (r Reader) Of(apply scenario.Apply, pos scenario.Pos) ([]Document, error) {
 	var errs yamltree.Errors
 	if apply.Path != "" {
-		documents, err := Read(apply.Path, vars)
+		documents, err := r.Read(apply.Path)
 		errs.Add(pos, err)
 		return documents, errs.Err()
 	}
@@ -55,7 +72,7 @@ func Of(apply scenario.Apply, pos scenario.Pos, vars scenario.Vars) ([]Document,
 // Read returns the objects of a file, of a Kustomization, or of the YAML and
 // JSON files directly in a folder, by name. It is an error if there is none.
 // Beside an error it returns what it could read, for further checks only.
-func Read(path string, vars scenario.Vars) ([]Document, error) {
+func (r Reader) Read(path string) ([]Document, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, Missing(path, err)
@@ -63,11 +80,11 @@ func Read(path string, vars scenario.Vars) ([]Document, error) {
 	var documents []Document
 	switch file, kustomized := kustomization(path, info.IsDir()); {
 	case kustomized:
-		documents, err = kustomize(file, vars)
+		documents, err = r.kustomize(file)
 	case info.IsDir():
-		documents, err = readFolder(path, vars)
+		documents, err = readFolder(path, r.Vars)
 	default:
-		documents, err = readFile(path, vars)
+		documents, err = readFile(path, r.Vars)
 	}
 	if err == nil && len(documents) == 0 {
 		err = fmt.Errorf("%s holds no Kubernetes object", yamltree.Shorten(path))
