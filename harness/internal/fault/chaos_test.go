@@ -51,6 +51,8 @@ func selectorsPickAsChaosMeshDoes(r *rig) {
 		"annotationSelectors: {name: db-1}":                                      {"db-1"},
 		"fieldSelectors: {metadata.name: db-2}":                                  {"db-2"},
 		"podPhaseSelectors: [Pending]":                                           nil,
+		"podPhaseSelectors: ['!Pending']":                                        all,
+		"podPhaseSelectors: [Running, '!Running']":                               nil,
 		"nodes: [absent]":                                                        nil,
 		"nodeSelectors: {absent: node}":                                          nil,
 		"nodeSelectors: {kubernetes.io/os: linux}":                               all,
@@ -58,7 +60,7 @@ func selectorsPickAsChaosMeshDoes(r *rig) {
 	} {
 		assert.Equal(r, want, pick("f", "{mode: all, selector: {"+selector+"}}"), selector)
 	}
-	for mode, want := range map[string]int{"one": 1, "fixed, value: '3'": 3, "fixed, value: '9'": 4, "fixed-percent, value: '70'": 2} {
+	for mode, want := range map[string]int{"one": 1, "fixed, value: '3'": 3, "fixed, value: '9'": 4, "fixed-percent, value: '70'": 3, "fixed-percent, value: '1'": 1} {
 		assert.Len(r, pick("f", "{mode: "+mode+"}"), want, mode)
 	}
 	picked := map[string]bool{}
@@ -95,14 +97,18 @@ func containerIsKilled(r *rig) {
 }
 
 func podFails(r *rig) {
-	r.runPods("db", "db-0")
+	r.createPod(&corev1.Pod{ObjectMeta: named("db-0"), Spec: corev1.PodSpec{InitContainers: []corev1.Container{
+		{Name: "sidecar", Image: "example.com/db:1", RestartPolicy: new(corev1.ContainerRestartPolicyAlways)},
+	}}})
+	r.eventually(func() bool { return runs(r.pod("db-0")) }, "it runs")
 	before := r.pod("db-0")
 	r.start(r.experiment("PodChaos", "action: pod-failure, duration: 500ms, mode: one, selector: {}"))
 	r.eventually(func() bool { return r.latest().Healed && runs(r.pod("db-0")) }, "it ends after its duration")
 	after := r.pod("db-0")
 	assert.Equal(r, before.UID, after.UID)
 	assert.Equal(r, before.Spec, after.Spec)
-	assert.Positive(r, restarts(after))
+	assert.Positive(r, after.Status.ContainerStatuses[0].RestartCount)
+	assert.Positive(r, after.Status.InitContainerStatuses[0].RestartCount, "a sidecar fails too")
 }
 
 // wiretap is a cluster that notes which links are down.
@@ -126,6 +132,7 @@ func packetsAreDropped(r *rig) {
 	r.env.Cluster = network
 	const target = "target: {mode: all, selector: {labelSelectors: {app: b}}}"
 	for spec, want := range map[string][]string{
+		"action: netem, loss: {loss: '10'}":                             {"[a] [] 10"},
 		"action: partition":                                             {"[a] [] 100"},
 		"action: partition, direction: from, " + target:                 {"[b] [a] 100"},
 		"action: loss, loss: {loss: '2.5'}, direction: both, " + target: {"[a] [b] 2.5", "[b] [a] 2.5"},
@@ -135,16 +142,26 @@ func packetsAreDropped(r *rig) {
 		r.heal(true)
 		assert.Empty(r, network.down)
 	}
+	for spec, want := range map[string][]string{
+		"selector: {}, target: {mode: all, selector: {}}":                         {"[a b] [a b] 50"},
+		"selector: {}, " + target:                                                 {"[a b] [b] 50", "[b] [a] 50"},
+		"selector: {labelSelectors: {app: b}}, target: {mode: all, selector: {}}": {"[b] [a b] 50", "[a] [b] 50"},
+	} {
+		r.start(r.experiment("NetworkChaos", "action: loss, loss: {loss: '50'}, direction: both, mode: all, "+spec))
+		assert.Equal(r, want, network.down, "no packet meets the loss twice")
+		r.heal(true)
+	}
 	r.start(r.experiment("NetworkChaos", "action: partition, mode: all, selector: {}, target: {mode: all, selector: {labelSelectors: {app: c}}}"))
 	assert.Empty(r, network.down, "a target of no pods is not everywhere")
 	r.heal(false)
 }
 
 func otherChaosIsUnsupported(r *rig) {
-	for kind, spec := range map[string]string{
-		"NetworkChaos": "action: delay, delay: {latency: 1s}, mode: all, selector: {}",
-		"TimeChaos":    "timeOffset: 1h, mode: all, selector: {}",
+	for spec, kind := range map[string]string{
+		"action: delay, delay: {latency: 1s}, mode: all, selector: {}":                   "NetworkChaos",
+		"action: loss, loss: {loss: '5'}, delay: {latency: 1s}, mode: all, selector: {}": "NetworkChaos",
+		"timeOffset: 1h, mode: all, selector: {}":                                        "TimeChaos",
 	} {
-		assert.ErrorAs(r, r.Start(r.Context(), r.experiment(kind, spec), scenario.Pos{}), new(*cluster.UnsupportedError), kind)
+		assert.ErrorAs(r, r.Start(r.Context(), r.experiment(kind, spec), scenario.Pos{}), new(*cluster.UnsupportedError), spec)
 	}
 }

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,6 +49,9 @@ func (f *fault) handOver(ctx context.Context, experiment v1alpha1.InnerObject, m
 	object.SetNamespace(f.Kube.NamespaceOf(mapping, object.GetNamespace()))
 	if object.GetName() == "" && object.GetGenerateName() == "" {
 		object.SetGenerateName("seatrial-")
+	}
+	if err := f.Kube.EnsureNamespace(ctx, cmp.Or(object.GetNamespace(), f.Kube.Namespace)); err != nil {
+		return nil, err
 	}
 	h := &handedOver{client: f.Kube.Resource(mapping, object.GetNamespace())}
 	err = kube.Retry(ctx, func() error {

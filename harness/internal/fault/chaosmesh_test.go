@@ -85,4 +85,9 @@ func chaosIsHandedOver(r *rig) {
 	r.start(r.experiment("PodChaos", "action: pod-failure, mode: all, selector: {labelSelectors: {app: none}}"))
 	r.heal(false)
 	assert.Zero(r, left())
+
+	elsewhere := r.experiment("PodChaos", "action: pod-failure, mode: all, selector: {}")
+	elsewhere.Chaos.Inline["metadata"] = map[string]any{"namespace": "not-there-yet"}
+	r.start(elsewhere)
+	r.heal(false) // the mock does not look there
 }

@@ -2,7 +2,6 @@ package fault
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -35,15 +34,9 @@ func (f *fault) networkChaos(ctx context.Context, spec v1alpha1.NetworkChaosSpec
 		f.missed("the selector or the target picked no pod with an address")
 		return nil, nil
 	}
-	var links []cluster.Link
-	if spec.Direction != v1alpha1.From {
-		links = append(links, cluster.Link{From: sources, To: targets, Percent: percent})
-	}
-	if spec.Direction == v1alpha1.From || spec.Direction == v1alpha1.Both {
-		links = append(links, cluster.Link{From: targets, To: sources, Percent: percent})
-	}
 	var ways []string
-	for _, link := range links {
+	for _, link := range linksOf(spec.Direction, sources, targets) {
+		link.Percent = percent
 		undo, err := network.Drop(ctx, link)
 		if err != nil {
 			return nil, err
@@ -56,6 +49,32 @@ func (f *fault) networkChaos(ctx context.Context, spec v1alpha1.NetworkChaosSpec
 	return seen(func() string { return "the nodes' rules are removed" }), nil
 }
 
+// linksOf covers each way between two pods once, though a pod may be at both
+// ends: two links would lose more than their percentage. No targets is anywhere.
+func linksOf(direction v1alpha1.Direction, sources, targets []*corev1.Pod) []cluster.Link {
+	out, back := cluster.Link{From: sources, To: targets}, cluster.Link{From: targets, To: sources}
+	switch {
+	case direction == v1alpha1.From:
+		return []cluster.Link{back}
+	case direction != v1alpha1.Both:
+		return []cluster.Link{out}
+	case len(targets) == 0:
+		return []cluster.Link{out, back}
+	}
+	onlyTargets := without(targets, sources)
+	return slices.DeleteFunc([]cluster.Link{
+		out,
+		{From: onlyTargets, To: sources},
+		{From: without(targets, onlyTargets), To: without(sources, targets)},
+	}, func(link cluster.Link) bool { return len(link.From) == 0 || len(link.To) == 0 })
+}
+
+func without(pods, others []*corev1.Pod) []*corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool {
+		return slices.ContainsFunc(others, func(other *corev1.Pod) bool { return other.UID == pod.UID })
+	})
+}
+
 // lossOf returns the percentage of packets to drop, if that is all there is to do.
 func lossOf(spec v1alpha1.NetworkChaosSpec) (float64, error) {
 	switch {
@@ -65,10 +84,13 @@ func lossOf(spec v1alpha1.NetworkChaosSpec) (float64, error) {
 		return 0, needsChaosMesh("partitionBehavior: reject")
 	case spec.Action == v1alpha1.PartitionAction:
 		return 100, nil
-	case spec.Action != v1alpha1.LossAction:
+	case spec.Action != v1alpha1.LossAction && spec.Action != v1alpha1.NetemAction:
 		return 0, needsChaosMesh("action " + string(spec.Action))
+	case spec.Delay != nil || spec.Duplicate != nil || spec.Corrupt != nil || spec.Rate != nil:
+		// Chaos Mesh applies all that is given, whichever the action names.
+		return 0, needsChaosMesh("delay, duplicate, corrupt or rate")
 	case spec.Loss == nil:
-		return 0, errors.New("action loss needs spec.loss")
+		return 0, fmt.Errorf("action %s needs spec.loss", spec.Action)
 	default:
 		return strconv.ParseFloat(spec.Loss.Loss, 64)
 	}

@@ -56,7 +56,7 @@ func runs(pod *corev1.Pod) bool {
 }
 
 func lacksImage(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool {
+	return slices.ContainsFunc(statusesOf(pod), func(s corev1.ContainerStatus) bool {
 		return s.State.Waiting != nil && (s.State.Waiting.Reason == "ErrImagePull" || s.State.Waiting.Reason == "ImagePullBackOff")
 	})
 }
@@ -66,6 +66,11 @@ func (f *fault) setImages(ctx context.Context, pod *corev1.Pod, image func(corev
 	spec := applyv1.PodSpec()
 	for _, container := range pod.Spec.Containers {
 		spec.WithContainers(applyv1.Container().WithName(container.Name).WithImage(image(container)))
+	}
+	for _, container := range pod.Spec.InitContainers {
+		if container.RestartPolicy != nil && *container.RestartPolicy == corev1.ContainerRestartPolicyAlways { // a sidecar
+			spec.WithInitContainers(applyv1.Container().WithName(container.Name).WithImage(image(container)))
+		}
 	}
 	patch, err := json.Marshal(applyv1.Pod(pod.Name, pod.Namespace).WithUID(pod.UID).WithSpec(spec))
 	if err != nil {

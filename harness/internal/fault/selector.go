@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/chaos-mesh/chaos-mesh/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -58,13 +59,16 @@ func howMany(selector v1alpha1.PodSelector, of int, random *rand.Rand) (int, err
 	case v1alpha1.FixedMode:
 		return min(of, value), nil
 	case v1alpha1.FixedPercentMode:
-		return of * min(value, 100) / 100, nil
+		return share(of, min(value, 100)), nil
 	case v1alpha1.RandomMaxPercentMode:
-		return of * random.IntN(min(value, 100)+1) / 100, nil
+		return share(of, random.IntN(min(value, 100)+1)), nil
 	default:
 		return 0, fmt.Errorf("unknown mode %q", selector.Mode)
 	}
 }
+
+// share rounds up, so that a few percent of a few pods is one.
+func share(of, percent int) int { return (of*percent + 99) / 100 }
 
 func (f *fault) candidates(ctx context.Context, spec v1alpha1.PodSelectorSpec) ([]*corev1.Pod, error) {
 	if len(spec.Pods) > 0 { // pods that are named override every other field
@@ -92,8 +96,14 @@ func (f *fault) candidates(ctx context.Context, spec v1alpha1.PodSelectorSpec) (
 	return f.listPods(ctx, spec.Namespaces, options, func(pod *corev1.Pod) bool {
 		return byAnnotation.Matches(labels.Set(pod.Annotations)) &&
 			(len(spec.Nodes)+len(spec.NodeSelectors) == 0 || slices.Contains(nodes, pod.Spec.NodeName)) &&
-			(len(spec.PodPhaseSelectors) == 0 || slices.Contains(spec.PodPhaseSelectors, string(pod.Status.Phase)))
+			inPhases(spec.PodPhaseSelectors, pod.Status.Phase)
 	})
+}
+
+// inPhases takes phases to pick, and with a leading ! phases to leave out.
+func inPhases(selectors []string, phase corev1.PodPhase) bool {
+	picks := slices.ContainsFunc(selectors, func(s string) bool { return !strings.HasPrefix(s, "!") })
+	return (!picks || slices.Contains(selectors, string(phase))) && !slices.Contains(selectors, "!"+string(phase))
 }
 
 func (f *fault) listPods(ctx context.Context, namespaces []string, options metav1.ListOptions, keep func(*corev1.Pod) bool) ([]*corev1.Pod, error) {
