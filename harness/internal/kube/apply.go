@@ -29,16 +29,16 @@ func (c *Client) Apply(ctx context.Context, obj *unstructured.Unstructured) (*un
 }
 
 // Replace is Apply that overwrites what exists, labels and owners too, in the
-// name of another field manager.
+// name of another field manager. Like a controller's write, it drops unknown fields.
 func (c *Client) Replace(ctx context.Context, obj *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
 	return c.write(ctx, obj, func(ctx context.Context, resource dynamic.ResourceInterface, obj *unstructured.Unstructured) (stored *unstructured.Unstructured, err error) {
 		err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
 			live, err := resource.Get(ctx, obj.GetName(), metav1.GetOptions{})
 			if apierrors.IsNotFound(err) {
-				stored, err = create(ctx, resource, obj, manager)
+				stored, err = resource.Create(ctx, obj, metav1.CreateOptions{FieldManager: manager})
 			} else if err == nil {
 				obj.SetResourceVersion(live.GetResourceVersion())
-				stored, err = resource.Update(ctx, obj, metav1.UpdateOptions{FieldManager: manager, FieldValidation: metav1.FieldValidationStrict})
+				stored, err = resource.Update(ctx, obj, metav1.UpdateOptions{FieldManager: manager})
 			}
 			return err
 		})
@@ -98,7 +98,7 @@ func (c *Client) write(ctx context.Context, obj *unstructured.Unstructured, send
 
 func apply(ctx context.Context, resource dynamic.ResourceInterface, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	if obj.GetName() == "" {
-		return create(ctx, resource, obj, Manager)
+		return create(ctx, resource, obj)
 	}
 	dropNulls(obj.Object)
 	body, err := obj.MarshalJSON()
@@ -112,7 +112,7 @@ func apply(ctx context.Context, resource dynamic.ResourceInterface, obj *unstruc
 	}
 	// Server-side apply refuses some things that kubectl accepts, such as a
 	// variable that is listed twice, and words a misspelt field less well.
-	stored, err = create(ctx, resource, obj, Manager)
+	stored, err = create(ctx, resource, obj)
 	if apierrors.IsAlreadyExists(err) {
 		options.Force = nil
 		return resource.Patch(ctx, obj.GetName(), types.MergePatchType, body, options)
@@ -120,8 +120,8 @@ func apply(ctx context.Context, resource dynamic.ResourceInterface, obj *unstruc
 	return stored, err
 }
 
-func create(ctx context.Context, resource dynamic.ResourceInterface, obj *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
-	return resource.Create(ctx, obj, metav1.CreateOptions{FieldManager: manager, FieldValidation: metav1.FieldValidationStrict})
+func create(ctx context.Context, resource dynamic.ResourceInterface, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	return resource.Create(ctx, obj, metav1.CreateOptions{FieldManager: Manager, FieldValidation: metav1.FieldValidationStrict})
 }
 
 // dropNulls makes a null mean "not set", as it does to kubectl.

@@ -47,6 +47,17 @@ func TestApply(t *testing.T) {
   {name: c, image: i, env: [{name: A, value: one}, {name: A, value: two}]}]}}}`
 	assert.Equal(t, apply(twice).GetUID(), apply(twice).GetUID(), "kubectl accepts a variable that is listed twice")
 
+	_, err = client.Replace(t.Context(), parse(configMap+"metadata: {name: a}\ndta: {}"), "controller")
+	assert.NoError(t, err, "a controller's write drops an unknown field")
+
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	_, err = client.Apply(ctx, parse(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: as.example.com}, spec: {
+  group: example.com, scope: Cluster, names: {kind: A, plural: as},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}],
+  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {caBundle: Cg==, service: {namespace: run, name: hook}}}}}}`))
+	assert.NoError(t, err, "what fills in the CA bundle is applied later")
+
 	restart, err := c.(cluster.Machines).StopAPIServer(t.Context())
 	require.NoError(t, err)
 	restarted := make(chan error)

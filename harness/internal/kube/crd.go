@@ -25,7 +25,8 @@ func IsCRD(obj *unstructured.Unstructured) bool {
 }
 
 // awaitServed returns once discovery, which cannot be watched, lists every
-// version that a CRD serves.
+// version that a CRD serves. It does not wait for one with a placeholder as its
+// CA bundle: that is served only after something yet to be applied fills it in.
 func (c *Client) awaitServed(ctx context.Context, name string) error {
 	pending := func(err error) bool {
 		return Transient(err) || meta.IsNoMatchError(err) || errors.Is(err, errNotEstablished)
@@ -41,6 +42,9 @@ func (c *Client) awaitServed(ctx context.Context, name string) error {
 		}
 		if names := apihelpers.FindCRDCondition(&crd, apiextensionsv1.NamesAccepted); names != nil && names.Status == apiextensionsv1.ConditionFalse {
 			return fmt.Errorf("its names are not accepted: %s", names.Message)
+		}
+		if established := apihelpers.FindCRDCondition(&crd, apiextensionsv1.Established); established != nil && established.Reason == "InvalidCABundle" {
+			return nil
 		}
 		if !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
 			return errNotEstablished
