@@ -16,8 +16,11 @@ import (
 	helmkube "helm.sh/helm/v4/pkg/kube"
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/seatrial/seatrial/harness/internal/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -27,9 +30,6 @@ func deployChart(ctx context.Context, r *release) error {
 	loaded, err := loadChart(r.spec.Helm.Chart)
 	if err != nil {
 		return fmt.Errorf("chart %s: %w", r.spec.Helm.Chart, err)
-	}
-	if err := r.set.env.Kube.EnsureNamespace(ctx, r.spec.Namespace); err != nil {
-		return err
 	}
 	config, err := r.helmConfig(ctx)
 	if err != nil {
@@ -69,6 +69,9 @@ func loadChart(path string) (*chartv2.Chart, error) {
 	if err != nil {
 		return nil, err
 	}
+	if loaded.Metadata.Type == "library" {
+		return nil, errors.New("a library chart cannot be installed")
+	}
 	var required []chart.Dependency
 	for _, dependency := range loaded.Metadata.Dependencies {
 		required = append(required, dependency)
@@ -80,11 +83,20 @@ func loadChart(path string) (*chartv2.Chart, error) {
 }
 
 func (r *release) helmInstall(ctx context.Context, config *action.Configuration, loaded *chartv2.Chart, renderer *postRenderer) error {
+	err := kube.Retry(ctx, func() error {
+		_, err := r.set.env.Kube.CoreV1().Namespaces().Get(ctx, r.spec.Namespace, metav1.GetOptions{})
+		return err
+	})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return err
+	}
 	install := action.NewInstall(config)
+	// Helm makes it after looking for what belongs to others, so the chart may hold it too.
+	install.CreateNamespace = err != nil
 	install.ReleaseName, install.Namespace, install.PostRenderer = r.name, r.spec.Namespace, renderer
 	install.TakeOwnership, install.ForceConflicts = r.takeOver, r.takeOver
 	install.WaitStrategy, install.WaitOptions, install.Timeout = helmWait(ctx)
-	_, err := install.RunWithContext(ctx, loaded, r.spec.Helm.Values)
+	_, err = install.RunWithContext(ctx, loaded, r.spec.Helm.Values)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,6 +62,28 @@ func TestChartWithoutItsSubchartSaysWhatToDo(t *testing.T) {
 	require.NoError(t, os.RemoveAll(filepath.Join(dir, "charts")))
 	_, err := loadChart(dir)
 	assert.ErrorContains(t, err, "extra; run helm dependency build")
+}
+
+func writeChart(t *testing.T, metadata, template string) string {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, fstest.MapFS{
+		"Chart.yaml":       {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0, " + metadata + "}")},
+		"templates/a.yaml": {Data: []byte(template)},
+	}))
+	return dir
+}
+
+func TestLibraryChartIsRefused(t *testing.T) {
+	_, err := loadChart(writeChart(t, "type: library", ""))
+	assert.ErrorContains(t, err, "library")
+}
+
+func TestChartMayHoldItsOwnNamespace(t *testing.T) {
+	r := newRig(t)
+	spec := charted("op", writeChart(t, "", "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: {{ .Release.Namespace }}"), nil)
+	spec.Namespace = "own"
+	require.NoError(t, r.Install(r.ctx, spec))
+	assert.Equal(t, "op", r.get("Namespace/own").GetAnnotations()["meta.helm.sh/release-name"])
 }
 
 func TestUpgradeToAnotherInstaller(t *testing.T) {

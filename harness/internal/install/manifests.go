@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -69,10 +70,15 @@ func (r *release) deleteManifests(ctx context.Context) error {
 // resources last, so that the order of the files does not matter.
 func sortForInstall(objects []*unstructured.Unstructured) {
 	rank := func(obj *unstructured.Unstructured) int {
-		if i := slices.Index(releaseutil.InstallOrder, obj.GetKind()); i >= 0 {
+		if i := slices.Index(releaseutil.InstallOrder, obj.GetKind()); i >= 0 && builtIn(obj.GroupVersionKind().Group) {
 			return i
 		}
 		return len(releaseutil.InstallOrder)
 	}
 	slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int { return rank(a) - rank(b) })
+}
+
+// builtIn tells Kubernetes' own Role or NetworkPolicy from a custom kind of that name.
+func builtIn(group string) bool {
+	return !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
 }

@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,6 +48,17 @@ func TestManifestsFromInstallToUninstall(t *testing.T) {
 		assert.True(t, exit.Stopped)
 	}
 	assert.ErrorContains(t, r.Uninstall(r.ctx, "op"), "not installed")
+}
+
+func TestCustomKindWithABuiltInNameComesAfterItsCRD(t *testing.T) {
+	objects, err := parseObjects(strings.NewReader(`apiVersion: example.com/v1
+kind: NetworkPolicy
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition`))
+	require.NoError(t, err)
+	sortForInstall(objects)
+	assert.Equal(t, "CustomResourceDefinition", objects[0].GetKind())
 }
 
 func TestKilledPodComesBackAndNoLineIsRepeated(t *testing.T) {
