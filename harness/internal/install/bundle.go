@@ -72,7 +72,12 @@ func (b *bundle) follows(old *bundle) error {
 	if b.csv.Name == name || spec.Replaces == name || slices.Contains(spec.Skips, name) {
 		return nil
 	}
-	if skipped, ok := b.csv.Annotations[operatorsv1alpha1.SkipRangeAnnotationKey]; ok {
+	skipped, ranged := b.csv.Annotations[operatorsv1alpha1.SkipRangeAnnotationKey]
+	// A bundle that names no predecessor leaves that to its catalog, which goes by version.
+	if spec.Replaces == "" && len(spec.Skips) == 0 && !ranged && spec.Version.GT(old.csv.Spec.Version.Version) {
+		return nil
+	}
+	if ranged {
 		covers, err := semver.ParseRange(skipped)
 		if err != nil {
 			return fmt.Errorf("olm.skipRange of %s: %w", b.csv.Name, err)

@@ -94,10 +94,8 @@ func (r *release) prepareOLM(ctx context.Context) error {
 	if r.knownCRDs.Has("subscriptions." + operatorsv1alpha1.GroupName) {
 		return &cluster.UnsupportedError{Reason: "this cluster has a real OLM, which takes bundles only as images; apply a Subscription instead"}
 	}
-	for _, required := range r.bundle.csv.Spec.CustomResourceDefinitions.Required {
-		if !r.knownCRDs.Has(required.Name) {
-			return fmt.Errorf("%s requires the CRD %s: install what provides it first", r.bundle.csv.Name, required.Name)
-		}
+	if err := r.bundle.checkCRDs(r.knownCRDs); err != nil {
+		return err
 	}
 	r.set.emulate("OLM: Seatrial installed the bundle as OLM would, without a catalog or OLM's controllers")
 	if definition := csvDefinition(); !r.knownCRDs.Has(definition.GetName()) {

@@ -5,8 +5,11 @@ import (
 	"path/filepath"
 	"testing"
 
+	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/kube"
@@ -25,6 +28,9 @@ func TestBundleFromInstallToUninstall(t *testing.T) {
 	assert.Equal(t, csv.GetUID(), r.get("Deployment/bundled").GetOwnerReferences()[0].UID)
 	assert.Len(t, r.names("ClusterRole", "olm.owner=widgets.v1,olm.owner.namespace=run"), 2)
 	assert.Contains(t, r.Emulated()[0], "OLM")
+	assert.Contains(t, child(r.get("Secret/bundled-service-cert").Object, "data"), "olmCAKey")
+	assert.Contains(t, r.names("RoleBinding", "olm.owner"), "bundled-service-cert")
+	assert.Contains(t, r.names("ClusterRoleBinding", "olm.owner"), "bundled-service-system:auth-delegator")
 
 	r.env.Vars["version"] = "2"
 	require.NoError(t, r.Upgrade(r.ctx, bundled))
@@ -84,21 +90,55 @@ func TestBundleFollowsBySkips(t *testing.T) {
 
 func TestBundleForAllNamespacesWithConversion(t *testing.T) {
 	b := readVersion(t, "1")
-	b.csv.Spec.InstallModes[1].Supported = true
+	b.csv.Spec.InstallModes[0].Supported, b.csv.Spec.InstallModes[1].Supported = false, true
 	webhook := &b.csv.Spec.WebhookDefinitions[0]
 	webhook.Type, webhook.ConversionCRDs = "ConversionWebhook", []string{"widgets.example.com"}
-	set := NewSet(Env{Kube: &kube.Client{Namespace: "run"}})
-	plan, err := (&release{operator: set.named("op"), spec: scenario.Install{Namespace: "run"}, bundle: b}).planBundle()
+	plan, err := planOf(b)
 	require.NoError(t, err)
 	assert.Empty(t, plan.annotations["olm.targetNamespaces"])
-	bindings := 0
+	var everywhere []any
 	for _, obj := range plan.objects {
-		if history.RefOf(obj).Kind == "ClusterRoleBinding" {
-			bindings++
+		if history.RefOf(obj).Kind == "ClusterRole" {
+			for _, rule := range children(obj.Object, "rules") {
+				everywhere = append(everywhere, rule["resources"].([]any)...)
+			}
 		}
 		if kube.IsCRD(obj) {
 			assert.Equal(t, "bundled-service", text(clientConfigs(obj)[0], "service", "name"))
 		}
 	}
-	assert.Equal(t, 2, bindings, "permissions count in every namespace")
+	assert.ElementsMatch(t, []any{"leases", "namespaces", "widgets"}, everywhere, "permissions count in every namespace")
+}
+
+func planOf(b *bundle) (*bundlePlan, error) {
+	set := NewSet(Env{Kube: &kube.Client{Namespace: "run"}})
+	return (&release{operator: set.named("op"), spec: scenario.Install{Namespace: "run"}, bundle: b}).planBundle()
+}
+
+func TestBundleWithoutEdgesFollowsAnOlderOne(t *testing.T) {
+	old, next := readVersion(t, "2"), readVersion(t, "3")
+	old.csv.Spec.Replaces, next.csv.Spec.Replaces = "", ""
+	assert.NoError(t, next.follows(old))
+	assert.Error(t, old.follows(next))
+}
+
+func TestCertificateMountKeepsAVolumeThatIsStillUsed(t *testing.T) {
+	pod := corev1.PodSpec{
+		InitContainers: []corev1.Container{{VolumeMounts: []corev1.VolumeMount{{Name: "shared", MountPath: "/work"}}}},
+		Containers:     []corev1.Container{{VolumeMounts: []corev1.VolumeMount{{Name: "shared", MountPath: "/certs"}}}},
+		Volumes:        []corev1.Volume{{Name: "shared"}, {Name: "olm"}},
+	}
+	mountCertificate(&pod, "secret", "olm", "/certs", "tls")
+	require.Len(t, pod.Volumes, 2)
+	assert.Equal(t, []string{"shared", "olm"}, []string{pod.Volumes[0].Name, pod.Volumes[1].Name})
+}
+
+func TestBundleNeedsItsCRDs(t *testing.T) {
+	set := NewSet(Env{})
+	r := &release{operator: set.named("op"), bundle: readVersion(t, "1"), knownCRDs: sets.New(csvDefinition().GetName())}
+	crds := &r.bundle.csv.Spec.CustomResourceDefinitions
+	crds.Required = []operatorsv1alpha1.CRDDescription{{Name: "widgets.example.com"}}
+	assert.NoError(t, r.prepareOLM(t.Context()), "the bundle holds it")
+	crds.Owned = []operatorsv1alpha1.CRDDescription{{Name: "gadgets.example.com"}}
+	assert.ErrorContains(t, r.prepareOLM(t.Context()), "gadgets.example.com")
 }

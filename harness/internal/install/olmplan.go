@@ -42,6 +42,10 @@ func (r *release) planBundle() (*bundlePlan, error) {
 	strategy := p.csv.Spec.InstallStrategy.StrategySpec
 	for i, permission := range strategy.Permissions {
 		p.grant(permission, p.namespace, fmt.Sprint("own", i))
+		if target == "" { // OLM lets an operator that watches all namespaces see them
+			permission.Rules = append(slices.Clip(permission.Rules),
+				rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"get", "list", "watch"}})
+		}
 		if target != p.namespace {
 			p.grant(permission, target, fmt.Sprint("target", i))
 		}
@@ -74,18 +78,24 @@ func (r *release) planBundle() (*bundlePlan, error) {
 func (p *bundlePlan) grant(permission operatorsv1alpha1.StrategyDeploymentPermissions, namespace, salt string) {
 	p.addAccount(permission.ServiceAccountName)
 	meta := metav1.ObjectMeta{Name: p.generatedName(p.csv.Name, salt), Namespace: namespace}
-	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: permission.ServiceAccountName, Namespace: p.namespace}}
-	role := func(kind string) rbacv1.RoleRef {
-		return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: meta.Name}
-	}
 	if namespace == "" {
-		p.made = append(p.made,
-			&rbacv1.ClusterRole{ObjectMeta: meta, Rules: permission.Rules},
-			&rbacv1.ClusterRoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: role("ClusterRole")})
+		p.made = append(p.made, &rbacv1.ClusterRole{ObjectMeta: meta, Rules: permission.Rules})
 	} else {
-		p.made = append(p.made,
-			&rbacv1.Role{ObjectMeta: meta, Rules: permission.Rules},
-			&rbacv1.RoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: role("Role")})
+		p.made = append(p.made, &rbacv1.Role{ObjectMeta: meta, Rules: permission.Rules})
+	}
+	p.bind(meta, permission.ServiceAccountName, meta.Name)
+}
+
+// bind gives an account a Role of the binding's namespace, or without one a ClusterRole.
+func (p *bundlePlan) bind(binding metav1.ObjectMeta, account, role string) {
+	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: p.namespace}}
+	ref := func(kind string) rbacv1.RoleRef {
+		return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: role}
+	}
+	if binding.Namespace == "" {
+		p.made = append(p.made, &rbacv1.ClusterRoleBinding{ObjectMeta: binding, Subjects: subjects, RoleRef: ref("ClusterRole")})
+	} else {
+		p.made = append(p.made, &rbacv1.RoleBinding{ObjectMeta: binding, Subjects: subjects, RoleRef: ref("Role")})
 	}
 }
 

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,6 +25,9 @@ import (
 // addWebhooks gives each deployment that serves webhooks a Service and a
 // certificate, and registers the webhooks.
 func (p *bundlePlan) addWebhooks(deployments map[string]*appsv1.Deployment, certs *authority) error {
+	if err := checkWebhooks(p.csv); err != nil {
+		return err
+	}
 	var scope *metav1.LabelSelector
 	if p.target != "" {
 		scope = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: p.target}}
@@ -35,13 +40,16 @@ func (p *bundlePlan) addWebhooks(deployments map[string]*appsv1.Deployment, cert
 		}
 		name := webhook.DomainName() + "-service"
 		host := name + "." + p.namespace
-		pair, err := certs.issue(host, []string{host, host + ".svc", host + ".svc.cluster.local"})
+		pair, err := certs.issue(certRequest{
+			commonName: host, hosts: []string{host, host + ".svc", host + ".svc.cluster.local"}, algorithm: x509.ECDSA,
+		})
 		if err != nil {
 			return err
 		}
 		if services[name] == nil {
 			services[name] = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.ServiceSpec{Selector: deployment.Spec.Selector.MatchLabels}}
-			p.made = append(p.made, services[name], pair.secret(name+"-cert"))
+			p.made = append(p.made, services[name], pair.secret(name+"-cert", "olmCAKey"))
+			p.grantServing(name, cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default"))
 			mountCertificate(&deployment.Spec.Template.Spec, name+"-cert", "apiservice-cert", "/apiserver.local.config/certificates", "apiserver")
 			mountCertificate(&deployment.Spec.Template.Spec, name+"-cert", "webhook-cert", "/tmp/k8s-webhook-server/serving-certs", "tls")
 		}
@@ -69,6 +77,18 @@ func (p *bundlePlan) addWebhooks(deployments map[string]*appsv1.Deployment, cert
 	return nil
 }
 
+// grantServing lets the account behind a Service read its certificate, and have
+// the API server judge who calls it. Bundles lean on this without saying so.
+func (p *bundlePlan) grantServing(service, account string) {
+	secret := metav1.ObjectMeta{Name: service + "-cert", Namespace: p.namespace}
+	p.made = append(p.made, &rbacv1.Role{ObjectMeta: secret, Rules: []rbacv1.PolicyRule{
+		{APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: []string{secret.Name}, Verbs: []string{"get"}},
+	}})
+	p.bind(secret, account, secret.Name)
+	p.bind(metav1.ObjectMeta{Name: service + "-system:auth-delegator"}, account, "system:auth-delegator")
+	p.bind(metav1.ObjectMeta{Name: service + "-auth-reader", Namespace: metav1.NamespaceSystem}, account, "extension-apiserver-authentication-reader")
+}
+
 func expose(service *corev1.Service, webhook operatorsv1alpha1.WebhookDescription) {
 	port := webhook.ContainerPort
 	if !slices.ContainsFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == port }) {
@@ -79,19 +99,14 @@ func expose(service *corev1.Service, webhook operatorsv1alpha1.WebhookDescriptio
 }
 
 // mountCertificate puts STEM.crt and STEM.key at path, over what the bundle mounts there.
+// That volume stays: it may be mounted elsewhere too, and a node ignores it if not.
 func mountCertificate(pod *corev1.PodSpec, secret, volume, path, stem string) {
-	replaced := []string{volume}
 	for i := range pod.Containers {
 		container := &pod.Containers[i]
-		container.VolumeMounts = slices.DeleteFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool {
-			if m.MountPath == path {
-				replaced = append(replaced, m.Name)
-			}
-			return m.MountPath == path
-		})
+		container.VolumeMounts = slices.DeleteFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == path })
 		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: volume, MountPath: path})
 	}
-	pod.Volumes = slices.DeleteFunc(pod.Volumes, func(v corev1.Volume) bool { return slices.Contains(replaced, v.Name) })
+	pod.Volumes = slices.DeleteFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == volume })
 	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
 		SecretName: secret,
 		Items:      []corev1.KeyToPath{{Key: corev1.TLSCertKey, Path: stem + ".crt"}, {Key: corev1.TLSPrivateKeyKey, Path: stem + ".key"}},
