@@ -18,7 +18,7 @@ func initCommand() *cobra.Command {
 		Short: "Write a first scenario for the operator in a repository",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			path, notes, err := scaffold.Init(append(args, ".")[0])
+			path, notes, err := scaffold.Init(append(args, ".")[0], offline(cmd))
 			if err != nil {
 				return err
 			}

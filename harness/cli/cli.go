@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -41,8 +43,7 @@ func noAnswer(cause error) error { return &exitError{code: exitNoAnswer, cause: 
 
 // Main runs a seatrial command, and returns its exit code.
 func Main(args []string) int {
-	// client-go reports each broken watch; under faults that is no news.
-	klog.SetLogger(logr.Discard())
+	stderr := silenceLibraries()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// Ctrl-C also ends the reader of a pipe, such as tee. The report must still be
@@ -51,6 +52,7 @@ func Main(args []string) int {
 
 	root := rootCommand()
 	root.SetArgs(args)
+	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
 	code := 0
 	if exiting, ok := errors.AsType[*exitError](err); ok {
@@ -59,12 +61,25 @@ func Main(args []string) int {
 		code = exitBadInput
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(stderr, err)
 	}
 	if ctx.Err() != nil {
 		return exitInterrupted
 	}
 	return code
+}
+
+// silenceLibraries returns the standard error, which the command then has to
+// itself. client-go reports each broken watch, which under faults is no news,
+// and Kustomize prints its advice in every run, and takes no writer.
+func silenceLibraries() *os.File {
+	stderr := os.Stderr
+	klog.SetLogger(logr.Discard())
+	log.SetOutput(io.Discard)
+	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = null
+	}
+	return stderr
 }
 
 func rootCommand() *cobra.Command {

@@ -60,7 +60,8 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	bar := progressBar{out: cmd.ErrOrStderr(), redraws: term.IsTerminal(int(os.Stderr.Fd()))}
+	file, isFile := cmd.ErrOrStderr().(*os.File)
+	bar := progressBar{out: cmd.ErrOrStderr(), redraws: isFile && term.IsTerminal(int(file.Fd()))}
 	if f.play.quiet {
 		bar.out = io.Discard
 	}

@@ -22,8 +22,8 @@ import (
 // Read returns the one experiment of a chaos fault as its type in
 // chaos-mesh/api, defaulted and validated. Without a namespace it gets the
 // run's, which is then also where its selectors look. Its name may be empty.
-func Read(apply scenario.Apply, pos scenario.Pos, vars scenario.Vars) (client.Object, error) {
-	documents, err := manifest.Of(apply, pos, vars)
+func Read(apply scenario.Apply, pos scenario.Pos, reader manifest.Reader) (client.Object, error) {
+	documents, err := reader.Of(apply, pos)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func Read(apply scenario.Apply, pos scenario.Pos, vars scenario.Vars) (client.Ob
 	if errs.Add(pos, document.Decode(experiment)); len(errs) > 0 {
 		return nil, errs.Err()
 	}
-	if namespace, ok := vars["namespace"].(string); ok && experiment.GetNamespace() == "" {
+	if namespace, ok := reader.Vars["namespace"].(string); ok && experiment.GetNamespace() == "" {
 		experiment.SetNamespace(namespace)
 	}
 	if defaulter, ok := experiment.(interface {

@@ -9,13 +9,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/seatrial/seatrial/harness/internal/manifest"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
 func read(t *testing.T, kind, spec string) (client.Object, error) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("c.yaml", []byte("apiVersion: chaos-mesh.org/v1alpha1\nkind: "+kind+"\nspec: "+spec), 0o644))
-	return Read(scenario.Apply{Path: "c.yaml"}, scenario.Pos{}, scenario.Vars{"namespace": "run-1", "app": "db"})
+	return Read(scenario.Apply{Path: "c.yaml"}, scenario.Pos{}, manifest.Reader{Vars: scenario.Vars{"namespace": "run-1", "app": "db"}})
 }
 
 func TestReadGivesATypedAndDefaultedExperiment(t *testing.T) {

@@ -11,12 +11,13 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/chaos"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/kube"
+	"github.com/seatrial/seatrial/harness/internal/manifest"
 )
 
 // runChaos hands an experiment to Chaos Mesh if the cluster serves its kind, and
 // otherwise carries it out in Chaos Mesh's place.
 func runChaos(ctx context.Context, f *fault) (recovery, error) {
-	object, err := chaos.Read(*f.spec.Chaos, f.pos, f.Vars)
+	object, err := chaos.Read(*f.spec.Chaos, f.pos, manifest.Reader{Vars: f.Vars, Offline: f.Offline})
 	if err != nil {
 		return nil, err
 	}

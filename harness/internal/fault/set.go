@@ -30,6 +30,7 @@ type Env struct {
 	Operators Operators
 	History   history.Recorder
 	Vars      scenario.Vars
+	Offline   bool
 	Seed      int64
 	// Timeout bounds each wait for an operator.
 	Timeout time.Duration

@@ -13,7 +13,6 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/manifest"
-	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
 // bundleKinds are those that OLM accepts beside the ClusterServiceVersion.
@@ -33,11 +32,11 @@ type bundle struct {
 }
 
 // readBundle takes a bundle's folder, or its manifests folder.
-func readBundle(dir string, vars scenario.Vars) (*bundle, error) {
+func readBundle(dir string, reader manifest.Reader) (*bundle, error) {
 	if info, err := os.Stat(filepath.Join(dir, "manifests")); err == nil && info.IsDir() {
 		dir = filepath.Join(dir, "manifests")
 	}
-	documents, err := manifest.Read(dir, vars)
+	documents, err := reader.Read(dir)
 	if err != nil {
 		return nil, err
 	}

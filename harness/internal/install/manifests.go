@@ -12,7 +12,6 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/kube"
-	"github.com/seatrial/seatrial/harness/internal/manifest"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -22,7 +21,7 @@ func deployManifests(ctx context.Context, r *release) error {
 	var objects []*unstructured.Unstructured
 	places := map[*unstructured.Unstructured]scenario.Pos{}
 	for _, path := range r.spec.Manifests {
-		documents, err := manifest.Read(path, r.set.env.Vars)
+		documents, err := r.set.env.reader().Read(path)
 		if err != nil {
 			return err
 		}

@@ -42,7 +42,7 @@ func csvDefinition() *unstructured.Unstructured {
 
 // deployBundle does what OLM does with a bundle once its install plan is approved.
 func deployBundle(ctx context.Context, r *release) (err error) {
-	if r.bundle, err = readBundle(r.spec.OLM.Bundle, r.set.env.Vars); err != nil {
+	if r.bundle, err = readBundle(r.spec.OLM.Bundle, r.set.env.reader()); err != nil {
 		return err
 	}
 	if r.previous != nil {

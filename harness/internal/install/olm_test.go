@@ -13,6 +13,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/kube"
+	"github.com/seatrial/seatrial/harness/internal/manifest"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -68,12 +69,12 @@ func TestBundleOverwritesWhatAChartOwns(t *testing.T) {
 func TestBundleTakesNoStorageClass(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "class.yaml"), []byte("apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: {name: fast}\n"), 0o600))
-	_, err := readBundle(dir, nil)
+	_, err := readBundle(dir, manifest.Reader{})
 	assert.ErrorContains(t, err, "class.yaml:1:1: StorageClass/fast: OLM accepts no StorageClass")
 }
 
 func readVersion(t *testing.T, version string) *bundle {
-	b, err := readBundle("testdata/bundle", scenario.Vars{"version": version})
+	b, err := readBundle("testdata/bundle", manifest.Reader{Vars: scenario.Vars{"version": version}})
 	require.NoError(t, err)
 	return b
 }

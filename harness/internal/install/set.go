@@ -14,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/kube"
+	"github.com/seatrial/seatrial/harness/internal/manifest"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -23,6 +24,7 @@ type Env struct {
 	Cluster cluster.Cluster
 	History history.Recorder
 	Vars    scenario.Vars
+	Offline bool
 	// Dir is a private folder for credentials.
 	Dir string
 	// Route says where an operator finds the API server. It is asked once for
@@ -31,6 +33,8 @@ type Env struct {
 	// Rediscover is called when a release's CRDs are established.
 	Rediscover func(ctx context.Context) error
 }
+
+func (e Env) reader() manifest.Reader { return manifest.Reader{Vars: e.Vars, Offline: e.Offline} }
 
 // Route is an operator's way to the API server.
 type Route struct {

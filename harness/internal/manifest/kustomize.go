@@ -73,8 +73,6 @@ func (r Reader) kustomize(file string) ([]Document, error) {
 func build(files *kustomizeFiles, dir string) (objects []map[string]any, err error) {
 	kustomizing.Lock()
 	defer kustomizing.Unlock()
-	files.warnings.start()
-	defer files.warnings.stop()
 	defer func() {
 		if cause := recover(); cause != nil { // it panics on some malformed patches
 			err = fmt.Errorf("kustomize: %v", cause)
@@ -107,7 +105,6 @@ type kustomizeFiles struct {
 
 	byKind   map[string][]*yamltree.Node
 	problems yamltree.Errors
-	warnings muffler
 }
 
 func (k *kustomizeFiles) ReadFile(path string) ([]byte, error) {
@@ -121,9 +118,6 @@ func (k *kustomizeFiles) ReadFile(path string) ([]byte, error) {
 				"%s is remote, and --offline fetches nothing; keep a copy beside this file, or skip the scenario if offline", found[0])
 			return nil, k.problems.Err()
 		}
-	}
-	if isKustomization(path) {
-		k.warnings.expect(text)
 	}
 	return text, nil
 }

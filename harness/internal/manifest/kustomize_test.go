@@ -1,11 +1,8 @@
 package manifest
 
 import (
-	"bytes"
-	"log"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -16,34 +13,6 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
-
-func TestKustomizePrintsNothing(t *testing.T) {
-	enter(t, map[string]string{
-		"kustomization.yaml": "bases: [base]\ncommonLabels: {a: b}",
-		"base/kustomization.yaml": `
-resources: [op.yaml]
-vars: [{name: UNUSED, objref: {apiVersion: apps/v1, kind: Deployment, name: op}}]`,
-		"base/op.yaml": deployment,
-	})
-	stderr, err := os.Create("stderr")
-	require.NoError(t, err)
-	var logged bytes.Buffer
-	oldStderr, oldLog := os.Stderr, log.Writer()
-	t.Cleanup(func() {
-		os.Stderr = oldStderr
-		log.SetOutput(oldLog)
-		assert.NoError(t, stderr.Close())
-	})
-	os.Stderr = stderr
-	log.SetOutput(&logged)
-
-	assert.Len(t, read(t, "."), 1)
-	printed, err := os.ReadFile("stderr")
-	require.NoError(t, err)
-	assert.Empty(t, string(printed)+logged.String())
-	assert.Same(t, stderr, os.Stderr)
-	assert.Same(t, &logged, log.Writer())
-}
 
 func TestKustomizeFetchesNothingOffline(t *testing.T) {
 	var fetched atomic.Int32

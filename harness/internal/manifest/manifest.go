@@ -47,16 +47,6 @@ type Reader struct {
 	Offline bool
 }
 
-// Of is Reader.Of, online.
-func Of(apply scenario.Apply, pos scenario.Pos, vars scenario.Vars) ([]Document, error) {
-	return Reader{Vars: vars}.Of(apply, pos)
-}
-
-// Read is Reader.Read, online.
-func Read(path string, vars scenario.Vars) ([]Document, error) {
-	return Reader{Vars: vars}.Read(path)
-}
-
 // Of returns the objects of a path or an inline object that stands at pos.
 func (r Reader) Of(apply scenario.Apply, pos scenario.Pos) ([]Document, error) {
 	var errs yamltree.Errors

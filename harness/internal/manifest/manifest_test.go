@@ -23,7 +23,7 @@ func enter(t *testing.T, files map[string]string) {
 }
 
 func read(t *testing.T, path string) (objects []scenario.Object) {
-	documents, err := Read(path, vars)
+	documents, err := Reader{Vars: vars}.Read(path)
 	require.NoError(t, err)
 	for _, document := range documents {
 		objects = append(objects, document.Object.Object)
@@ -89,14 +89,14 @@ func TestFolder(t *testing.T) {
 		"d/2.yml": named("two"), "d/1.yaml": named("one"), "d/empty.yaml": "# nothing", "d/README.md": "# no", "d/._1.yaml": "\x00",
 		"d/scenario.yaml": "seatrial: v1", "d/below/3.yaml": named("three"), "none/README.md": "",
 	})
-	documents, err := Read("d", vars)
+	documents, err := Reader{Vars: vars}.Read("d")
 	require.NoError(t, err)
 	require.Len(t, documents, 2)
 	assert.Equal(t, "one", documents[0].Object.GetName())
 	assert.Equal(t, "d/2.yml:1:1", documents[1].Pos.String())
-	_, err = Read("none", vars)
+	_, err = Reader{Vars: vars}.Read("none")
 	require.EqualError(t, err, "none holds no Kubernetes object")
-	_, err = Read("d/2.yaml", vars)
+	_, err = Reader{Vars: vars}.Read("d/2.yaml")
 	require.EqualError(t, err, `d/2.yaml: no such file or directory; did you mean "1.yaml"?`)
 }
 
@@ -134,7 +134,7 @@ patches:
 		"broken/kustomization.yaml": "resources: [op.yaml]",
 		"broken/op.yaml":            deployment + "\targs: []\n",
 	})
-	documents, err := Read("overlay", vars)
+	documents, err := Reader{Vars: vars}.Read("overlay")
 	require.NoError(t, err)
 	require.Len(t, documents, 1)
 	object := documents[0].Object
@@ -147,7 +147,7 @@ patches:
 	require.ErrorContains(t, documents[0].Check(), "1.0/op.yaml:10:11: unknown field")
 	assert.Equal(t, read(t, "overlay"), read(t, "overlay/kustomization.yaml"))
 
-	_, err = Read("broken", vars)
+	_, err = Reader{Vars: vars}.Read("broken")
 	require.ErrorContains(t, err, "broken/op.yaml:10:1: a tab indents this line")
 }
 
@@ -159,7 +159,7 @@ func TestKustomizeTakesAnAbsoluteFolderFromAVariable(t *testing.T) {
 	})
 	checkout, err := filepath.Abs("checkout")
 	require.NoError(t, err)
-	documents, err := Read("overlay", scenario.Vars{"checkout": checkout})
+	documents, err := Reader{Vars: scenario.Vars{"checkout": checkout}}.Read("overlay")
 	require.NoError(t, err)
 	require.Len(t, documents, 1)
 	assert.Equal(t, "op", documents[0].Object.GetName())
@@ -171,7 +171,7 @@ func TestKustomizeTakesPatchesAsVersion4Did(t *testing.T) {
 		"op.yaml":            deployment,
 		"label.yaml":         "{apiVersion: apps/v1, kind: Deployment, metadata: {name: op, labels: {patched: here}}}",
 	})
-	documents, err := Read(".", vars)
+	documents, err := Reader{Vars: vars}.Read(".")
 	require.NoError(t, err)
 	require.Len(t, documents, 1)
 	assert.Equal(t, "here", documents[0].Object.GetLabels()["patched"])
@@ -195,7 +195,7 @@ func TestMistakesHaveTheirPlace(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			enter(t, map[string]string{"m.yaml": text})
-			documents, err := Read("m.yaml", vars)
+			documents, err := Reader{Vars: vars}.Read("m.yaml")
 			if err == nil {
 				err = documents[0].Check()
 			}
@@ -210,7 +210,7 @@ func TestBrokenJSON(t *testing.T) {
 		"comma": ":3:3: invalid JSON", "twice": `:2:2: duplicate key "a"`, "cut": ":1:8: invalid JSON: unexpected EOF",
 		"last": ":1:4: invalid JSON: invalid character ']' looking for beginning of value; remove the comma before it",
 	} {
-		_, err := Read(name+".json", vars)
+		_, err := Reader{Vars: vars}.Read(name + ".json")
 		assert.ErrorContains(t, err, name+".json"+want)
 	}
 }

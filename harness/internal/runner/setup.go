@@ -59,13 +59,13 @@ func (r *run) setUp(ctx context.Context, abort context.CancelCauseFunc) error {
 	}
 	r.operators = install.NewSet(install.Env{
 		Kube: r.kube, Cluster: r.cluster, History: r.history, Vars: r.scenario.Vars, Dir: r.private,
-		Route: r.route, Rediscover: r.collector.catchUp,
+		Route: r.route, Rediscover: r.collector.catchUp, Offline: r.player.Offline,
 	})
 	r.history.Subscribe(r.operators.Observe)
 	r.onClose(r.operators.Close)
 	r.faults = fault.NewSet(fault.Env{
 		Kube: r.kube, Cluster: r.cluster, Supply: supplied, Proxy: r.proxy, Operators: r.operators,
-		History: r.history, Vars: r.scenario.Vars, Seed: r.job.Seed, Timeout: r.scenario.Timeout, Aborted: ctx.Done(),
+		Offline: r.player.Offline, History: r.history, Vars: r.scenario.Vars, Seed: r.job.Seed, Timeout: r.scenario.Timeout, Aborted: ctx.Done(),
 	})
 	r.onClose(r.healAll)
 	abortOn(ctx, abort, r.faults.Failed())

@@ -91,7 +91,7 @@ func (p *project) fullestKustomization() (fullest string) {
 }
 
 func (p *project) manifests(rel string) ([]*unstructured.Unstructured, error) {
-	documents, err := manifest.Read(p.path(rel), nil)
+	documents, err := p.reader.Read(p.path(rel))
 	var objects []*unstructured.Unstructured
 	for _, document := range documents {
 		objects = append(objects, document.Object)

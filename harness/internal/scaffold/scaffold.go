@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/seatrial/seatrial/harness/internal/manifest"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/harness/internal/yamltree"
 )
@@ -29,8 +30,9 @@ var scenarioTemplate string
 
 // project is what Init has learnt of a repository. Paths are relative to dir.
 type project struct {
-	dir   string
-	files []string
+	dir    string
+	files  []string
+	reader manifest.Reader
 	// objects are what the installer creates, as far as that can be known.
 	objects  []*unstructured.Unstructured
 	examples []example
@@ -47,7 +49,7 @@ type project struct {
 
 // Init writes a scenario for the operator in dir, and returns its path and what
 // the user should know about it. It never overwrites a file.
-func Init(dir string) (path string, notes []string, err error) {
+func Init(dir string, offline bool) (path string, notes []string, err error) {
 	path = filepath.Join(dir, FileName)
 	if _, err := os.Lstat(path); err == nil {
 		return "", nil, fmt.Errorf("%s exists already, and is left as it is; move it away to start again", path)
@@ -56,6 +58,7 @@ func Init(dir string) (path string, notes []string, err error) {
 	if err != nil {
 		return "", nil, err
 	}
+	p.reader.Offline = offline
 	if err := p.findInstaller(); err != nil {
 		return "", nil, err
 	}

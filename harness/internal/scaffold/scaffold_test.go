@@ -57,7 +57,7 @@ func repository(t *testing.T, files map[string]string) string {
 // initialise returns the scenario that Init writes, validated and bound.
 func initialise(t *testing.T, files map[string]string) (dir string, s *scenario.Scenario, notes string) {
 	dir = repository(t, files)
-	path, lines, err := Init(dir)
+	path, lines, err := Init(dir, true)
 	require.NoError(t, err)
 	loaded, err := validate.Load([]string{path}, nil, nil, scenario.Setting{})
 	require.NoError(t, err)
@@ -157,17 +157,17 @@ spec: {install: {spec: {deployments: [{name: op, spec: ` + pods + "}]}}}",
 
 func TestRefusals(t *testing.T) {
 	dir := repository(t, fresh(map[string]string{FileName: "mine"}))
-	_, _, err := Init(dir)
+	_, _, err := Init(dir, true)
 	require.ErrorContains(t, err, "exists already")
 	kept, err := os.ReadFile(filepath.Join(dir, FileName))
 	require.NoError(t, err)
 	assert.Equal(t, "mine", string(kept))
 
-	_, _, err = Init(repository(t, fresh(map[string]string{"Makefile": "build:\n"})))
+	_, _, err = Init(repository(t, fresh(map[string]string{"Makefile": "build:\n"})), true)
 	require.ErrorContains(t, err, "config/crd/bases/widgets.yaml is missing")
 
 	dir = repository(t, map[string]string{"main.go": program})
-	_, _, err = Init(dir)
+	_, _, err = Init(dir, true)
 	require.ErrorContains(t, err, "has no operator that init knows")
 	assert.NoFileExists(t, filepath.Join(dir, FileName))
 }

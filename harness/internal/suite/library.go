@@ -50,7 +50,8 @@ func firstWords(text []byte) []string {
 // record of the sum stands in for the checksum database, which knows no private fork.
 func download(ctx context.Context, m debug.Module) (string, error) {
 	cmd := exec.CommandContext(ctx, "go", "mod", "download", "-json", m.Path+"@"+m.Version)
-	cmd.Dir, cmd.Stderr = "/", os.Stderr // away from the user's go.mod
+	var said strings.Builder
+	cmd.Dir, cmd.Stderr = "/", &said // away from the user's go.mod
 	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GONOSUMDB="+m.Path)
 	answer, err := cmd.Output()
 	var found struct{ Dir, Sum, Error string }
@@ -58,7 +59,7 @@ func download(ctx context.Context, m debug.Module) (string, error) {
 	case found.Error != "":
 		return "", errors.New(found.Error)
 	case err != nil:
-		return "", fmt.Errorf("go mod download: %w", err)
+		return "", fmt.Errorf("go mod download: %w\n%s", err, &said)
 	case unread != nil:
 		return "", unread
 	case found.Sum != m.Sum:

@@ -15,16 +15,16 @@ import (
 
 // files checks the paths of one scenario, step by step.
 type files struct {
-	errs *yamltree.Errors
-	vars scenario.Vars
+	errs   *yamltree.Errors
+	reader manifest.Reader
 	// promised are the paths that earlier commands create, and that are not there yet.
 	promised []string
 	// mentioned are the arguments of earlier commands, which may create what they name.
 	mentioned []string
 }
 
-func checkFiles(s *scenario.Scenario, errs *yamltree.Errors) {
-	f := files{errs: errs, vars: s.Vars}
+func checkFiles(s *scenario.Scenario, offline bool, errs *yamltree.Errors) {
+	f := files{errs: errs, reader: manifest.Reader{Vars: s.Vars, Offline: offline}}
 	for pattern, image := range s.Images {
 		f.present(image.Go, s.At("images", pattern, "go"))
 		f.present(image.Binary, s.At("images", pattern, "binary"))
@@ -55,7 +55,7 @@ func (f *files) step(step scenario.Step) {
 		f.present(step.Exec.Dir, step.At("exec", "dir"))
 	case step.Fault != nil && step.Fault.Chaos != nil:
 		if apply, at := *step.Fault.Chaos, step.At("fault", "chaos"); apply.Inline != nil || f.present(apply.Path, at) {
-			_, err := chaos.Read(apply, at, f.vars)
+			_, err := chaos.Read(apply, at, f.reader)
 			f.errs.Add(at, err)
 		}
 	}
@@ -72,7 +72,7 @@ func (f *files) install(install *scenario.Install, step scenario.Step, verb stri
 	}
 	if at := step.At(verb, "olm", "bundle"); install.OLM != nil && f.present(install.OLM.Bundle, at) {
 		if dir := filepath.Join(install.OLM.Bundle, "manifests"); exists(dir) {
-			_, err := manifest.Read(dir, f.vars)
+			_, err := f.reader.Read(dir)
 			f.errs.Add(at, err)
 		}
 	}
@@ -89,7 +89,7 @@ func (f *files) manifests(apply scenario.Apply, at scenario.Pos) {
 	if apply.Inline == nil && !f.present(apply.Path, at) {
 		return
 	}
-	documents, err := manifest.Of(apply, at, f.vars)
+	documents, err := f.reader.Of(apply, at)
 	// A Kustomization may need a file that is still to be created.
 	if err != nil && !slices.ContainsFunc(f.promised, func(path string) bool { return strings.Contains(err.Error(), filepath.Base(path)) }) {
 		f.errs.Add(at, err)
