@@ -31,6 +31,12 @@ func PrintAnnotations(w io.Writer, report *Report, comparison *Comparison) {
 	changes := comparison.byPlay()
 	for _, repeats := range report.plays() {
 		run := repeats.worst()
+		if i := slices.IndexFunc(repeats, func(r Run) bool { return r.Proof == ProofBroken }); i >= 0 {
+			all = append(all, annotation{"error", run.File, 0, run.ID, brokenProof + "\n" + describe(repeats[i]).String()})
+		}
+		if run.Proof != "" {
+			continue
+		}
 		change := changes[run.play()]
 		for _, findings := range run.causes() {
 			first, level := findings[0], "warning"

@@ -78,6 +78,11 @@ func (s *junitSuite) add(name string, run Run, exploring bool) {
 	test := junitCase{Name: plain.Line(name), Class: s.Name, Time: fmt.Sprintf("%.3f", run.Seconds)}
 	outcome := &junitOutcome{Message: plain.Line(run.headline()), Type: string(run.Verdict), Text: describe(run).String()}
 	switch {
+	case run.Proof == ProofHolds:
+	case run.Proof == ProofBroken:
+		outcome.Type, outcome.Message = "proof", brokenProof
+		test.Failure = outcome
+		s.Failures++
 	case run.Verdict == Fail:
 		if causes := run.causes(); len(causes) > 0 {
 			outcome.Type = cmp.Or(plain.Line(causes[0][0].Check), outcome.Type)

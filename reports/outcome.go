@@ -114,3 +114,5 @@ func (r Run) headline() string {
 	}
 	return r.Message
 }
+
+const brokenProof = "the run did not end as its catches entry says"

@@ -50,6 +50,18 @@ func TestJUnitCountsEachVerdict(t *testing.T) {
 	assert.Equal(t, "converges: Database/db: is not ready", got.Suite.Cases[1].Failure.Message)
 }
 
+func TestJUnitGoesByProofs(t *testing.T) {
+	report := of("caught:fail missed:pass")
+	report.Runs[0].Proof, report.Runs[1].Proof = ProofHolds, ProofBroken
+	var got struct {
+		Cases []junitCase `xml:"testsuite>testcase"`
+	}
+	require.NoError(t, xml.Unmarshal([]byte(content(t, written(t, report), "junit.xml")), &got))
+	require.Len(t, got.Cases, 2)
+	assert.Nil(t, got.Cases[0].Failure)
+	assert.NotNil(t, got.Cases[1].Failure)
+}
+
 func TestPrintRunShowsOneCauseOnce(t *testing.T) {
 	run := sample(t).Runs[0]
 	run.Findings = append([]Finding{{Check: "single-installer", Severity: SeverityWarn, Object: "ClusterRole/op", Message: "is shared", Explanation: []string{"by two"}}},
