@@ -12,7 +12,10 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/leaderelection"
@@ -41,7 +44,9 @@ func runWidgetOperator() {
 		const dir = "/tmp/k8s-webhook-server/serving-certs/"
 		if _, err := os.Stat(dir); err == nil {
 			time.Sleep(time.Second) // a real one runs for a while before it listens
-			fmt.Println(http.ListenAndServeTLS(":9443", dir+"tls.crt", dir+"tls.key", http.HandlerFunc(denyAll)))
+			http.HandleFunc("/", denyAll)
+			http.HandleFunc("/convert", convert)
+			fmt.Println(http.ListenAndServeTLS(":9443", dir+"tls.crt", dir+"tls.key", nil))
 		}
 	}()
 	if namespace := os.Getenv("NAMESPACE"); namespace != "" {
@@ -79,5 +84,23 @@ func denyAll(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Result: &metav1.Status{Message: "no widgets today"}}
+	_ = json.NewEncoder(w).Encode(review)
+}
+
+// convert labels each object that it is asked for.
+func convert(w http.ResponseWriter, r *http.Request) {
+	var review apiextensionsv1.ConversionReview
+	if json.NewDecoder(r.Body).Decode(&review) != nil {
+		http.NotFound(w, r)
+		return
+	}
+	review.Response = &apiextensionsv1.ConversionResponse{UID: review.Request.UID, Result: metav1.Status{Status: metav1.StatusSuccess}}
+	for _, raw := range review.Request.Objects {
+		var object unstructured.Unstructured
+		_ = object.UnmarshalJSON(raw.Raw) // the API server wrote it
+		object.SetAPIVersion(review.Request.DesiredAPIVersion)
+		object.SetLabels(map[string]string{"converted": "yes"})
+		review.Response.ConvertedObjects = append(review.Response.ConvertedObjects, runtime.RawExtension{Object: &object})
+	}
 	_ = json.NewEncoder(w).Encode(review)
 }

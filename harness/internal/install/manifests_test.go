@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
@@ -121,4 +122,10 @@ func TestWebhookAnswersAsSoonAsInstallReturns(t *testing.T) {
 	assert.ErrorContains(t, r.createWidget(), "no widgets today")
 	assert.Contains(t, r.Emulated()[0], "cert-manager")
 	assert.True(t, r.callable(r.ctx, r.get("ValidatingWebhookConfiguration/widgets")), "the wait did not just run out")
+
+	gadget, err := r.env.Kube.Apply(r.ctx, &unstructured.Unstructured{Object: scenario.Object{
+		"apiVersion": "example.com/v2", "kind": "Gadget", "metadata": scenario.Object{"name": "g"},
+	}})
+	require.NoError(t, err)
+	assert.Equal(t, "yes", gadget.GetLabels()["converted"])
 }
