@@ -69,12 +69,26 @@ type target struct{ path, goos string }
 // Where there is one, nothing is compiled.
 const Prebuilt = ".seatrial-prebuilt"
 
-// compiled maps each target to its binary.
-var compiled sync.Map
+var (
+	// compiled maps each target to its binary.
+	compiled sync.Map
+	// compiling is held for one build, which uses every processor.
+	compiling = make(chan struct{}, 1)
+)
 
 func compileOnce(ctx context.Context, t target, log *slog.Logger) (string, error) {
 	if files, _ := os.ReadDir(t.path + Prebuilt); len(files) == 1 {
 		return filepath.Join(t.path+Prebuilt, files[0].Name()), nil
+	}
+	if binary, ok := compiled.Load(t); ok {
+		return binary.(string), nil
+	}
+	// The lock below would tell the user that this process waits for another.
+	select {
+	case compiling <- struct{}{}:
+		defer func() { <-compiling }()
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
 	}
 	if binary, ok := compiled.Load(t); ok {
 		return binary.(string), nil
@@ -90,9 +104,6 @@ func compileOnce(ctx context.Context, t target, log *slog.Logger) (string, error
 		return "", err
 	}
 	defer unlock()
-	if binary, ok := compiled.Load(t); ok {
-		return binary.(string), nil
-	}
 	binary, err := t.compile(ctx, dir, log)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", t.path, err)
