@@ -16,7 +16,8 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-func TestFindsABugAcrossAnInterrupt(t *testing.T) {
+// writePair writes a scenario that installs the operator of Pairs, and goes on with steps.
+func writePair(t *testing.T, steps string) string {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	crd, err := filepath.Abs("testdata/crd.yaml")
@@ -27,12 +28,16 @@ name: pair
 vars: {manner: hasty}
 timeout: 15s
 steps:
-  - install: {name: op, run: [%q, %s, "${manner}"], manifests: [%q]}
+  - install: {name: op, run: [%q, %s, "${manner}"], manifests: [%q]}%s`, self, asOperator, crd, steps), 0o644))
+	return path
+}
+
+func TestFindsABugAcrossAnInterrupt(t *testing.T) {
+	path := writePair(t, `
   - apply: {apiVersion: example.com/v1, kind: Pair, metadata: {name: p}}
-  - expect: {object: ConfigMap/first}
-`, self, asOperator, crd), 0o644))
+`)
 	cases := []scenario.Case{loadCase(t, path, nil)}
-	session := suite.Open(t.Context(), suite.Settings{Backend: "sim", Out: t.TempDir(), Repeat: 1, Parallel: 3})
+	session := suite.Open(t.Context(), suite.Settings{Backend: "sim", Out: t.TempDir(), Repeat: 1})
 	t.Cleanup(func() { assert.NoError(t, session.Close(t.Context())) })
 
 	// Each exploration is interrupted as soon as it knows of a cause.
@@ -58,7 +63,7 @@ steps:
 	require.NotEmpty(t, found.Findings)
 	assert.Equal(t, "ObjectMissing ConfigMap/second", found.Findings[0].Reason+" "+found.Findings[0].Object)
 
-	require.NoError(t, os.Chtimes(self, found.Began, found.Began), "as a build that changes nothing does")
+	require.NoError(t, os.Chtimes("testdata/crd.yaml", found.Began, found.Began), "as a new checkout does")
 	_, before, second := explore()
 	assert.Equal(t, first.Played, before, "no plan is played twice")
 	assert.Equal(t, first.Found, second.Found)
@@ -68,4 +73,18 @@ steps:
 	runs := session.PlayAll(t.Context(), jobs, func(runner.Job, reports.Run) {})
 	assert.Equal(t, reports.Fail, runs[0].Verdict, runs[0].Message)
 	assert.Equal(t, reports.Pass, runs[1].Verdict, runs[1].Message)
+}
+
+func TestALaterWriteCoversNothingUp(t *testing.T) {
+	path := writePair(t, `
+  - {disturbs: true, fault: {crash: op, when: {verb: create, resource: configmaps}}}
+  - apply: {apiVersion: example.com/v1, kind: Pair, metadata: {name: p}}
+  - settle: {}
+  - delete: Pair/p
+`)
+	session := suite.Open(t.Context(), suite.Settings{Backend: "sim", Out: t.TempDir(), Repeat: 1})
+	t.Cleanup(func() { assert.NoError(t, session.Close(t.Context())) })
+	run := session.Play(t.Context(), session.Jobs(loadCase(t, path, nil))[0])
+	require.Equal(t, reports.Fail, run.Verdict, run.Message)
+	assert.Equal(t, "ObjectMissing ConfigMap/second", run.Findings[0].Reason+" "+run.Findings[0].Object)
 }

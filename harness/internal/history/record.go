@@ -231,6 +231,9 @@ const (
 	Deadline MarkKind = "deadline"
 	// Excused makes the findings that match Findings count for nothing.
 	Excused MarkKind = "excused"
+	// Strayed ends the steps early: the run has not reached the state that the
+	// clean runs had before the step that is their Write-th to write.
+	Strayed MarkKind = "strayed"
 	// Teardown comes before the custom resources in Objects are deleted.
 	Teardown MarkKind = "teardown"
 	// TornDown ends the wait for them: what is left now is a finding.
@@ -242,6 +245,7 @@ type Mark struct {
 	Kind     MarkKind           `json:"kind"`
 	Findings []scenario.Finding `json:"findings,omitempty"`
 	Objects  []Ref              `json:"objects,omitempty"`
+	Write    int                `json:"write,omitempty"`
 }
 
 // Recorder takes records, and stamps At. It is safe for concurrent use.

@@ -30,9 +30,10 @@ type Clean struct {
 }
 
 // ReadClean reads the run that is saved in dir.
-func ReadClean(dir string) (Clean, error) {
-	path := filepath.Join(dir, history.FileName)
-	state, err := endstate.Of(history.Read(path))
+func ReadClean(dir string) (Clean, error) { return readClean(filepath.Join(dir, history.FileName), 0) }
+
+func readClean(path string, write int) (Clean, error) {
+	state, err := endstate.Of(before(write, history.Read(path)))
 	return Clean{history: path, state: state}, err
 }
 
@@ -72,23 +73,29 @@ func (p *Player) playClean(ctx context.Context, job Job, dir string) ([]Clean, e
 	return clean, nil
 }
 
-// awaitCleanState gives the operator all of timeout to reach the state of the
-// clean runs: one that recovers at its next poll is at rest until then.
-func (r *run) awaitCleanState(ctx context.Context) (err error) {
-	if len(r.job.Clean) == 0 {
+func (r *run) awaitCleanState(ctx context.Context) error {
+	switch {
+	case len(r.job.Clean) == 0:
 		return nil
-	}
-	if r.failed() {
+	case r.failed():
 		// It may not have played all its steps, so its end state says nothing.
 		return clearBeside(r.dir)
+	case r.differs:
+		return nil
 	}
+	return r.awaitState(ctx, r.job.Clean)
+}
+
+// awaitState gives the operator all of timeout to reach the state of clean runs:
+// one that recovers at its next poll is at rest until then.
+func (r *run) awaitState(ctx context.Context, clean []Clean) (err error) {
 	var differences []reports.Finding
 	var compared time.Time
 	_, waited := r.monitor.await(ctx, time.Now().Add(r.scenario.Timeout), func() (bool, time.Duration) {
 		if settled, again := r.settled(); !settled || time.Since(compared) < recompare {
 			return false, again
 		}
-		differences, err = r.differences()
+		differences, err = r.differences(clean)
 		compared = time.Now()
 		// What was made too often stays so.
 		return err != nil || !slices.ContainsFunc(differences, func(f reports.Finding) bool { return f.Reason != "CountDiffers" }), recompare
@@ -102,14 +109,14 @@ func (r *run) awaitCleanState(ctx context.Context) (err error) {
 	return r.keepClean()
 }
 
-func (r *run) differences() ([]reports.Finding, error) {
+func (r *run) differences(from []Clean) ([]reports.Finding, error) {
 	r.history.Flush()
 	now, err := ReadClean(r.dir)
 	if err != nil {
 		return nil, err
 	}
 	var clean []*endstate.State
-	for _, c := range r.job.Clean {
+	for _, c := range from {
 		clean = append(clean, c.state)
 	}
 	return endstate.Compare(clean, now.state, endstate.Options{Check: endstate.SameEndState, Config: r.scenario.Checks[endstate.SameEndState]}), nil

@@ -91,7 +91,7 @@ func (p *Player) play(ctx context.Context, job Job, result *reports.Run) error {
 	first := &run{player: p, job: job, scenario: s, dir: dir}
 	err = first.play(ctx)
 	first.describe(result)
-	if err == nil && !first.failed() && comparesWithFresh(s) {
+	if err == nil && !first.failed() && !first.differs && comparesWithFresh(s) {
 		err = p.playFresh(ctx, job, dir)
 	}
 	if err == nil && (first.hasFindings() || first.differs || comparesWithFresh(s)) {

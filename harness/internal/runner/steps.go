@@ -66,9 +66,13 @@ func (r *run) playSteps(ctx context.Context) error {
 
 	var err error
 	for i := 0; i < len(r.scenario.Steps) && err == nil; i++ {
+		var strayed bool
+		if strayed, err = r.strays(stepping, i); strayed || err != nil {
+			break
+		}
 		err = r.playStep(stepping, step{r.scenario.Steps[i], i})
 	}
-	if err == nil {
+	if err == nil && !r.differs {
 		err = r.giveChance(stepping, r.faults.Pending)
 	}
 	failed, isFailure := errors.AsType[*failure](err)

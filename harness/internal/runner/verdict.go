@@ -20,12 +20,16 @@ import (
 func Judge(dir string) ([]reports.Finding, error) {
 	judge := check.NewJudge()
 	var header history.Header
+	strayed := 0
 	for r, err := range history.Read(filepath.Join(dir, history.FileName)) {
 		if err != nil {
 			return nil, err
 		}
 		if r.Header != nil {
 			header = *r.Header
+		}
+		if r.Mark != nil && r.Mark.Kind == history.Strayed {
+			strayed = r.Mark.Write
 		}
 		judge.Observe(r)
 	}
@@ -34,7 +38,7 @@ func Judge(dir string) ([]reports.Finding, error) {
 		check  string
 		others []string
 	}{{endstate.UpgradeEqualsFresh, historiesIn(dir, freshDir)}, {endstate.SameEndState, historiesIn(dir, cleanDirs)}} {
-		differences, err := compare(dir, comparison.others, endstate.Options{Check: comparison.check, Config: header.Checks[comparison.check]})
+		differences, err := compare(dir, comparison.others, strayed, endstate.Options{Check: comparison.check, Config: header.Checks[comparison.check]})
 		if err != nil {
 			return nil, err
 		}
@@ -52,20 +56,25 @@ func historiesIn(dir, pattern string) []string {
 	return paths
 }
 
-// compare finds where the run in dir ended unlike the runs with these histories.
-func compare(dir string, others []string, options endstate.Options) ([]reports.Finding, error) {
+// compare finds where the run in dir ended unlike the runs with these histories,
+// as they stood before a write, or at their end if that is 0.
+func compare(dir string, others []string, write int, options endstate.Options) ([]reports.Finding, error) {
 	if len(others) == 0 {
 		return nil, nil
 	}
 	var states []*endstate.State
-	for _, path := range append(others, filepath.Join(dir, history.FileName)) {
-		state, err := endstate.Of(history.Read(path))
+	for _, path := range others {
+		other, err := readClean(path, write)
 		if err != nil {
 			return nil, err
 		}
-		states = append(states, state)
+		states = append(states, other.state)
 	}
-	return endstate.Compare(states[:len(others)], states[len(others)], options), nil
+	own, err := ReadClean(dir)
+	if err != nil {
+		return nil, err
+	}
+	return endstate.Compare(states, own.state, options), nil
 }
 
 // Rejudge replaces the findings and the verdict of a run whose report is in
