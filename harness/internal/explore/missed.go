@@ -20,7 +20,7 @@ func planMissed(l *lesson, t *trace) []plan {
 	var plans []plan
 	for _, operator := range slices.Sorted(maps.Keys(t.watched)) {
 		for step := range l.steps {
-			if !plannable(l.steps, step) {
+			if !plannable(l.steps, step) || !installed(l.steps[:step], operator) {
 				continue
 			}
 			for _, resource := range slices.Sorted(maps.Keys(t.watched[operator])) {
@@ -34,6 +34,16 @@ func planMissed(l *lesson, t *trace) []plan {
 		}
 	}
 	return plans
+}
+
+// installed reports whether steps leave an operator in place.
+func installed(steps []scenario.Step, operator string) bool {
+	for _, s := range slices.Backward(steps) {
+		if s.Uninstall == operator || s.Install != nil && s.Install.Name == operator {
+			return s.Install != nil
+		}
+	}
+	return false
 }
 
 // missPassing hides the states that objects pass through after one step.
@@ -58,7 +68,11 @@ func (l *lesson) missPassing(t *trace, operator, resource string, step int) (pla
 	blind := (last - t.began[step] + blindMargin).Round(time.Second)
 	title := fmt.Sprintf("passing states of %s unseen by %s in %s", resource, operator, stepLabel(step))
 	return plan{title: title, class: title, odds: odds, apply: func(steps []scenario.Step, _ string) []scenario.Step {
-		if next := step + 1; next == len(steps) || steps[next].Settle != nil {
+		next := step + 1
+		for next < len(steps) && (steps[next].Expect != nil || steps[next].Always != nil) {
+			next++
+		}
+		if next == len(steps) || steps[next].Settle != nil {
 			// An operator that sees nothing is at rest, and the last settle would end the fault.
 			steps = slices.Insert(steps, next, scenario.Step{Settle: &scenario.Settle{For: blind}})
 		}

@@ -139,6 +139,18 @@ func TestAMissedStateOutlastsTheLastStep(t *testing.T) {
 	assert.Equal(t, steps[3].Fault.Watch.Delay, steps[5].Settle.For)
 }
 
+func TestAMissedStateOutlastsTheExpectsBeforeASettle(t *testing.T) {
+	lesson := learnResize(t, false)
+	kept, _ := lesson.plans(1)
+	i := slices.IndexFunc(kept, func(p plan) bool { return strings.HasPrefix(p.title, "passing states of statefulsets") })
+	steps := kept[i].apply(append(resizeSteps(), scenario.Step{Expect: &scenario.Expect{}}, settleStep()), "here")
+	assert.Equal(t, steps[3].Fault.Watch.Delay, steps[6].Settle.For)
+
+	lesson.steps[2] = scenario.Step{Uninstall: "op"}
+	kept, _ = lesson.plans(1)
+	assert.Empty(t, titles(kept, "passing states"), "an operator that is gone misses nothing")
+}
+
 func TestShardsOfPlansAreDisjointAndComplete(t *testing.T) {
 	kept, _ := learnResize(t, true).plans(1)
 	var all []string

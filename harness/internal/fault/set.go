@@ -124,6 +124,15 @@ func (s *Set) Pending() bool {
 	})
 }
 
+// Rewatching reports whether a watch fault has ended, and the operator has yet
+// to watch again. It is silent then, with all that it missed still to come.
+func (s *Set) Rewatching() bool {
+	return slices.ContainsFunc(s.started(), func(f *fault) bool {
+		outcome := f.outcome()
+		return f.spec.Watch != nil && f.ended() && outcome.Fired && !outcome.Healed
+	})
+}
+
 // Results says what became of each fault, in the order in which they started.
 func (s *Set) Results() []reports.Fault {
 	results := []reports.Fault{}

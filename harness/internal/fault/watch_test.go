@@ -115,7 +115,11 @@ func watchCompacts(r *rig) {
 	r.create("lasting")
 	r.eventually(func() bool { return r.latest().Fired }, "an event is withheld")
 	assert.Equal(r, []string{"+first"}, seen.read())
+	assert.False(r, r.Rewatching())
+	r.started()[len(r.Results())-1].end()
+	assert.True(r, r.Rewatching(), "client-go backs off before it lists again")
 	assert.Contains(r, r.heal(true).Proof, "1 of 1 watch opened again")
+	assert.False(r, r.Rewatching())
 	r.awaitDiary(seen, "+first", "+lasting")
 }
 

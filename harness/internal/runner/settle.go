@@ -47,7 +47,7 @@ func (r *run) settled() (bool, time.Duration) {
 	if wait := r.scenario.Quiet - time.Since(r.acted); wait > 0 {
 		return false, wait
 	}
-	if len(r.observer.Behind()) > 0 {
+	if len(r.observer.Behind()) > 0 || r.faults.Rewatching() {
 		return false, recheck
 	}
 	if r.proxy.InFlight() > 0 {
