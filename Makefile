@@ -63,9 +63,10 @@ generated: generate
 
 # A benchmark that starts clusters takes one turn, or BENCHTIME; the others need many.
 BENCHTIME ?= 1x
-CLUSTERS  := ./harness/internal/bench ./harness/internal/cluster/sim
-bench:
-	go test -p 1 -run '^$$' -bench . -benchtime $(BENCHTIME) -timeout 60m $(CLUSTERS)
+CLUSTERS  := ./harness/internal/bench ./harness/internal/cluster/sim ./harness/internal/cluster/kind ./cmd/seatrial
+bench: build
+	tags=$$($(SEATRIAL) doctor --backend kind >/dev/null && echo engine); \
+	go test -p 1 -tags "$$tags" -run '^$$' -bench . -benchtime $(BENCHTIME) -timeout 60m $(CLUSTERS)
 	go test -p 1 -run '^$$' -bench . $$(go list ./... | grep -v $(CLUSTERS:.%=-e '%$$'))
 
 # The idle and the busy half each play at least SOAK runs, not counting skipped ones.
