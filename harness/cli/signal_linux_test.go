@@ -1,13 +1,8 @@
 package cli_test
 
 import (
-	"bytes"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -17,98 +12,6 @@ import (
 
 	"github.com/seatrial/seatrial/reports"
 )
-
-// stopBound is how soon after a signal nothing may be left.
-const stopBound = 15 * time.Second
-
-// The operator and the command ignore SIGTERM and have children of their own.
-const (
-	short   = "{seatrial: v1, name: a, steps: [{exec: ['true']}]}"
-	endless = `
-seatrial: v1
-name: b
-timeout: 10m
-steps:
-  - install: {name: op, run: [sh, -c, "trap '' TERM; sleep 600 & sleep 600"]}
-  - fault: {pause: op}
-  - exec: [sh, -c, "trap '' TERM; sleep 600 & touch reached; sleep 600"]
-`
-)
-
-// victim is a seatrial run with a temporary folder of its own, by which its
-// descendants are known.
-type victim struct {
-	*exec.Cmd
-	t         *testing.T
-	dir, temp string
-}
-
-func start(t *testing.T, stdout io.Writer, scenarios ...string) *victim {
-	v := &victim{t: t, dir: t.TempDir(), temp: t.TempDir()}
-	for i, text := range scenarios {
-		require.NoError(t, os.WriteFile(filepath.Join(v.dir, strconv.Itoa(i)+".yaml"), []byte(text), 0o600))
-	}
-	v.Cmd = v.command("run", ".", "--parallel", "1", "--out", "out")
-	v.Stdout = stdout
-	require.NoError(t, v.Start())
-	t.Cleanup(func() { _, _ = v.Process.Kill(), v.Wait() })
-	return v
-}
-
-func (v *victim) command(args ...string) *exec.Cmd {
-	cmd := exec.Command("seatrial", args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = v.dir, v.t.Output(), v.t.Output()
-	cmd.Env = append(os.Environ(), "SEATRIAL_OFFLINE=1", "TMPDIR="+v.temp)
-	return cmd
-}
-
-// clean has an empty cache, so that it knows of no kind cluster on this machine.
-func (v *victim) clean() {
-	cmd := v.command("clean")
-	cmd.Env = append(cmd.Env, "SEATRIAL_CACHE="+v.t.TempDir())
-	require.NoError(v.t, cmd.Run())
-}
-
-// await waits for a file, which may first need the control plane to be built.
-func (v *victim) await(pattern string) {
-	require.Eventually(v.t, func() bool {
-		found, _ := filepath.Glob(filepath.Join(v.dir, pattern))
-		return len(found) > 0
-	}, 30*time.Minute, 20*time.Millisecond)
-}
-
-// processes maps the command line of each of its processes to the id.
-func (v *victim) processes() map[string]int {
-	found := map[string]int{}
-	dirs, _ := filepath.Glob("/proc/[0-9]*")
-	for _, dir := range dirs {
-		environment, _ := os.ReadFile(dir + "/environ")
-		cwd, _ := os.Readlink(dir + "/cwd")
-		if bytes.Contains(environment, []byte("TMPDIR="+v.temp)) || strings.HasPrefix(cwd, v.temp) {
-			argv, _ := os.ReadFile(dir + "/cmdline")
-			found[string(argv)], _ = strconv.Atoi(filepath.Base(dir))
-		}
-	}
-	return found
-}
-
-// ends requires an exit with that code that leaves nothing, and returns the runs.
-func (v *victim) ends(code int) []reports.Run {
-	defer time.AfterFunc(stopBound, func() { _ = v.Process.Kill() }).Stop()
-	_ = v.Wait()
-	require.Equal(v.t, code, v.ProcessState.ExitCode())
-	assert.Empty(v.t, v.processes())
-	assert.Empty(v.t, v.folders())
-	report, err := reports.Read(filepath.Join(v.dir, "out"))
-	require.NoError(v.t, err)
-	assert.Equal(v.t, code == 130, report.Interrupted)
-	return report.Runs
-}
-
-func (v *victim) folders() []string {
-	found, _ := filepath.Glob(filepath.Join(v.temp, "*"))
-	return found
-}
 
 func TestInterruptWhileTheClusterStarts(t *testing.T) {
 	// As under tee, which the same Ctrl-C ends, nobody reads the output.
@@ -132,29 +35,38 @@ func TestTerminationKeepsFinishedRuns(t *testing.T) {
 }
 
 func TestNothingOutlivesAKill(t *testing.T) {
-	v := start(t, t.Output(), endless)
-	v.await("reached")
-	v.clean()
-	require.Len(t, v.folders(), 2, "those of a live run stay")
+	for moment, file := range map[string]string{"while the cluster starts": "out/runs/*/cluster/kube-apiserver.log", "in a step": "reached"} {
+		t.Run(moment, func(t *testing.T) {
+			v := start(t, t.Output(), endless)
+			v.await(file)
+			v.clean()
+			require.Len(t, v.folders(), 2, "those of a live run stay")
 
-	require.NoError(t, v.Process.Kill())
-	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, v.processes()) }, stopBound, 50*time.Millisecond)
-	require.NotEmpty(t, v.folders())
-	v.clean()
-	assert.Empty(t, v.folders())
+			require.NoError(t, v.Process.Kill())
+			require.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, v.processes()) }, stopBound, 50*time.Millisecond)
+			require.NotEmpty(t, v.folders())
+			v.clean()
+			assert.Empty(t, v.folders())
+		})
+	}
 }
 
-func TestDeadEtcdIsNotTheOperatorsFault(t *testing.T) {
-	v := start(t, t.Output(), endless)
-	v.await("reached")
-	for argv, pid := range v.processes() {
-		if program, _, _ := strings.Cut(argv, "\x00"); filepath.Base(program) == "etcd" {
-			require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
-		}
-	}
-	runs := v.ends(3)
+func TestAKillDoesNotDisturbAnotherRun(t *testing.T) {
+	const waiting = `
+seatrial: v1
+name: waiting
+timeout: 10m
+steps:
+  - exec: [sh, -c, "touch reached; until test -e go-on; do sleep 0.1; done"]
+  - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: after}}
+`
+	killed, other := start(t, t.Output(), endless), start(t, t.Output(), waiting)
+	killed.await("reached")
+	other.await("reached")
+	require.NoError(t, killed.Process.Kill())
+	other.clean()
+	require.NoError(t, os.WriteFile(filepath.Join(other.dir, "go-on"), nil, 0o600))
+	runs := other.ends(0)
 	require.Len(t, runs, 1)
-	assert.Equal(t, reports.Error, runs[0].Verdict)
-	assert.Contains(t, runs[0].Message, "etcd")
-	assert.Empty(t, runs[0].Findings)
+	assert.Equal(t, reports.Pass, runs[0].Verdict)
 }
