@@ -7,7 +7,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,8 +14,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// flood is an operator that logs and writes as fast as it can.
+// flood is an operator that logs 60 MB, and then writes as fast as it can.
 func flood() {
+	for range 10_000 {
+		fmt.Println(strings.Repeat("noise ", 1000))
+	}
 	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	if err != nil {
 		log.Fatal(err)
@@ -33,7 +35,5 @@ func flood() {
 			}
 		}()
 	}
-	for line := strings.Repeat("noise ", 1000); ; {
-		fmt.Println(time.Now().Format(time.RFC3339Nano), line)
-	}
+	select {}
 }

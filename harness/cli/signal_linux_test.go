@@ -59,6 +59,7 @@ timeout: 10m
 steps:
   - exec: [sh, -c, "touch reached; until test -e go-on; do sleep 0.1; done"]
   - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: after}}
+  - exec: [sh, -c, 'test -s "$KUBECONFIG"']
 `
 	killed, other := start(t, t.Output(), endless), start(t, t.Output(), waiting)
 	killed.await("reached")
