@@ -53,10 +53,15 @@ func listAndWatch(ctx context.Context, from dynamic.ResourceInterface, selection
 	if err != nil {
 		return err
 	}
-	selection.ResourceVersion = list.GetResourceVersion()
 	if !handle(Update{Listed: list}) {
 		return nil
 	}
+	return watchFrom(ctx, from, selection, list, handle)
+}
+
+// watchFrom hands on the changes after a list, and returns as listAndWatch does.
+func watchFrom(ctx context.Context, from dynamic.ResourceInterface, selection metav1.ListOptions, list metav1.ListInterface, handle func(Update) bool) error {
+	selection.ResourceVersion = list.GetResourceVersion()
 	stream, err := from.Watch(ctx, selection)
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ func (r *run) always(ctx context.Context, s step) ([]history.Ref, error) {
 	// It must outlast a step that fails, to be judged until teardown.
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	r.onClose(func(context.Context) error { stop(); return nil })
-	w, err := r.watch(watching, s.Always.Condition)
+	w, err := r.watch(watching, s.Always.Condition, (*selection).guard)
 	if err != nil {
 		return nil, err
 	}

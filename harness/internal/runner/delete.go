@@ -50,8 +50,9 @@ func (r *run) awaitGone(ctx context.Context, selected *selection, doomed map[typ
 	var left []*unstructured.Unstructured
 	seen := view{err: errNoAnswer}
 	// By name only: an object that loses its labels has not gone.
-	options := metav1.ListOptions{FieldSelector: selected.options.FieldSelector}
-	observe.Follow(ctx, selected.client, options, func(u observe.Update) bool {
+	unlabelled := *selected
+	unlabelled.options.LabelSelector = ""
+	unlabelled.await(ctx, func(u observe.Update) bool {
 		seen.update(u)
 		left = left[:0]
 		for _, obj := range seen.objects {

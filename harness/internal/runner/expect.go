@@ -24,7 +24,11 @@ func (r *run) expect(ctx context.Context, s step) ([]history.Ref, error) {
 func (r *run) awaitCondition(ctx context.Context, spec scenario.Condition, within, hold time.Duration) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	w, err := r.watch(ctx, spec)
+	by := (*selection).await
+	if hold > 0 {
+		by = (*selection).guard
+	}
+	w, err := r.watch(ctx, spec, by)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
@@ -39,10 +38,11 @@ func (r *run) resolve(s scenario.Selection) (*selection, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := metav1.ListOptions{LabelSelector: labels.Set(s.Labels).String()}
+	var options metav1.ListOptions
 	if name != "" {
-		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", name).String()
+		options = observe.Named(name)
 	}
+	options.LabelSelector = labels.Set(s.Labels).String()
 	return &selection{
 		mapping: mapping, client: r.kube.Resource(mapping, s.Namespace), options: options,
 		ref: history.Ref{
@@ -52,13 +52,36 @@ func (r *run) resolve(s scenario.Selection) (*selection, error) {
 	}, nil
 }
 
+func (s *selection) byNameAlone() bool { return s.ref.Name != "" && s.options.LabelSelector == "" }
+
+func (s *selection) read(ctx context.Context) (*unstructured.UnstructuredList, error) {
+	if s.byNameAlone() {
+		return observe.ListOne(ctx, s.client, s.ref.Name)
+	}
+	return s.client.List(ctx, s.options)
+}
+
+// guard shows every state of the selection from its first read on.
+func (s *selection) guard(ctx context.Context, handle func(observe.Update) bool) {
+	observe.Follow(ctx, s.client, s.options, handle)
+}
+
+// await starts sooner than guard, and may miss a brief state as it does.
+func (s *selection) await(ctx context.Context, handle func(observe.Update) bool) {
+	if s.byNameAlone() {
+		observe.FollowOne(ctx, s.client, s.ref.Name, handle)
+	} else {
+		s.guard(ctx, handle)
+	}
+}
+
 // list resolves a selection and reads it once, for a step that writes.
 func (r *run) list(ctx context.Context, s scenario.Selection) (selected *selection, items []unstructured.Unstructured, err error) {
 	err = kube.Retry(ctx, func() error {
 		if selected, err = r.resolve(s); err != nil {
 			return err
 		}
-		list, err := selected.client.List(ctx, selected.options)
+		list, err := selected.read(ctx)
 		if err == nil {
 			items = list.Items
 		} else if !apierrors.IsNotFound(err) { // its CRD is gone, and so are they

@@ -33,19 +33,22 @@ type watcher struct {
 	asked       int
 }
 
+// follower is a selection's guard or await.
+type follower func(*selection, context.Context, func(observe.Update) bool)
+
 // watch starts a watcher, which runs until ctx ends.
-func (r *run) watch(ctx context.Context, spec scenario.Condition) (*watcher, error) {
+func (r *run) watch(ctx context.Context, spec scenario.Condition, by follower) (*watcher, error) {
 	compiled, err := condition.Compile(spec, r.scenario.Vars)
 	if err != nil {
 		return nil, err
 	}
 	w := &watcher{run: r, spec: spec, condition: compiled, updates: make(chan observe.Update, backlog), unsatisfied: make(chan struct{})}
 	w.view.err = errNoAnswer
-	go w.follow(ctx)
+	go w.follow(ctx, by)
 	return w, nil
 }
 
-func (w *watcher) follow(ctx context.Context) {
+func (w *watcher) follow(ctx context.Context, by follower) {
 	send := func(u observe.Update) bool {
 		select {
 		case w.updates <- u:
@@ -62,7 +65,7 @@ func (w *watcher) follow(ctx context.Context) {
 		selected, err := w.run.resolve(w.spec.Selection)
 		if err == nil {
 			w.selected = selected
-			observe.Follow(ctx, selected.client, selected.options, send)
+			by(selected, ctx, send)
 			return
 		}
 		if !send(observe.Update{Err: err}) {
