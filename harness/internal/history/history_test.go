@@ -4,7 +4,10 @@ import (
 	"encoding/base64"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -143,4 +146,39 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAMarkFollowsTheStateThatItWasGivenFor(t *testing.T) {
+	log, err := Create(filepath.Join(t.TempDir(), FileName), Header{Run: "test"})
+	require.NoError(t, err)
+	var present atomic.Bool
+	marks, misplaced := 0, 0
+	log.Subscribe(func(r Record) {
+		if r.Change != nil {
+			present.Store(r.Change.Type == Added)
+		} else if marks++; present.Load() {
+			misplaced++
+		}
+	})
+	var churn sync.WaitGroup
+	churn.Go(func() {
+		for range 2000 {
+			for _, change := range []ChangeType{Added, Deleted} {
+				child := added("ConfigMap", "child", nil)
+				child.Change.Type = change
+				log.Record(child)
+				runtime.Gosched()
+			}
+		}
+	})
+	const wanted = 500
+	for made := 0; made < wanted; runtime.Gosched() {
+		if log.MarkIf(Mark{Kind: TornDown}, func() bool { defer runtime.Gosched(); return !present.Load() }) {
+			made++
+		}
+	}
+	churn.Wait()
+	require.NoError(t, log.Close())
+	assert.Equal(t, wanted, marks)
+	assert.Zero(t, misplaced)
 }

@@ -94,6 +94,18 @@ func (l *Log) Record(r Record) {
 	l.add(r)
 }
 
+// MarkIf adds mark if holds reports true, with no record between the two, so that
+// the mark is judged on the very state that holds saw. holds must not record.
+func (l *Log) MarkIf(mark Mark, holds func() bool) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.ended || !holds() {
+		return false
+	}
+	l.add(Record{At: l.Now(), Mark: &mark})
+	return true
+}
+
 func (l *Log) add(r Record) {
 	l.held = append(l.held, r)
 	for _, subscriber := range l.subscribers {

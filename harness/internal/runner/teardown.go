@@ -39,8 +39,11 @@ func (r *run) tearDown(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := r.monitor.await(ctx, r.collector.readyBy().Add(r.scenario.Timeout), func() (bool, time.Duration) {
-		return len(ask(r.monitor, (*check.Judge).Leftovers)) == 0, 0
+	// A reconcile that is under way can still make children. One that came between
+	// the end of the wait and its mark would be blamed with no time to be collected.
+	tornDown := history.Mark{Kind: history.TornDown}
+	cleaned, err := r.monitor.await(ctx, r.collector.readyBy().Add(r.scenario.Timeout), func() (bool, time.Duration) {
+		return r.history.MarkIf(tornDown, func() bool { return len(ask(r.monitor, (*check.Judge).Leftovers)) == 0 }), 0
 	})
 	if err == nil {
 		// A cluster that hangs is quiet too, so even a pass needs its answer.
@@ -49,7 +52,9 @@ func (r *run) tearDown(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.mark(history.Mark{Kind: history.TornDown})
+	if !cleaned {
+		r.mark(tornDown)
+	}
 	r.keep = r.job.Keep || r.keptForFailure()
 	return nil
 }
