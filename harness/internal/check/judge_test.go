@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -262,4 +263,23 @@ func TestAnObjectFirstSeenAfterAnUpdateIsNotTheOperators(t *testing.T) {
 		}
 		assert.Contains(t, judge.Resources(), r.Ref("Database/backup"))
 	}
+}
+
+// BenchmarkLongLogLines judges lines of 6 kB beside lines of 60 bytes. An operator
+// waits while its log is read, so a line that tells of no trouble must cost little.
+func BenchmarkLongLogLines(b *testing.B) {
+	judge := func(words int) time.Duration {
+		r := bare(nil)
+		for range 1000 {
+			r.op.Log(strings.Repeat("noise ", words))
+		}
+		began := time.Now()
+		require.Empty(b, r.judged().Findings())
+		return time.Since(began)
+	}
+	var short, long time.Duration
+	for b.Loop() {
+		short, long = short+judge(10), long+judge(1000)
+	}
+	b.ReportMetric(float64(long)/float64(short), "long/short")
 }

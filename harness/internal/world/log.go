@@ -34,16 +34,17 @@ type Log struct {
 
 const keptLines = 256
 
+// Alternatives share one ^, since with one each regexp would scan the whole line.
 var (
 	troubleWords = []string{"error", "fail", "exception", "panic", "fatal", "forbidden", "cannot", "unable"}
 	tellingField = regexp.MustCompile(`[ ",{](?:msg|message|err|error|panic)(?:=|": ?)("(?:[^"\\]|\\.)*")`)
 	klogError    = regexp.MustCompile(`^[EF]\d{4} `)
-	traceFrame   = regexp.MustCompile(`^\s|^Traceback \(most recent`)
+	traceFrame   = regexp.MustCompile(`^(\s|Traceback \(most recent)`)
 	exception    = regexp.MustCompile(`^[\w.$]*(Error|Exception)(: |$)`)
 
 	// Blunder matches the exceptions that a Go program would have panicked for.
-	Blunder = regexp.MustCompile(`^(Key|Index|Attribute|Name|UnboundLocal|ZeroDivision|Recursion|Reference)Error: |` +
-		`^(java\.lang|System)\.(\w*IndexOutOf\w+|Arithmetic|DivideByZero|ClassCast)Exception`)
+	Blunder = regexp.MustCompile(`^((Key|Index|Attribute|Name|UnboundLocal|ZeroDivision|Recursion|Reference)Error: |` +
+		`(java\.lang|System)\.(\w*IndexOutOf\w+|Arithmetic|DivideByZero|ClassCast)Exception)`)
 )
 
 func (l *Log) add(at time.Duration, text string) {
