@@ -37,7 +37,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
       - uses: ./.github/actions/setup
-      - run: make test
+      - run: make test RACE=1
       - name: Test the report's page
         run: go test ./reports/testdata/browser
         env:
