@@ -100,9 +100,16 @@ type Authority interface {
 
 // Rediscoverer can cut short the garbage collector's wait for new CRDs.
 type Rediscoverer interface {
-	// Rediscover is called when new CRDs are established. It may return before
-	// the controllers are back.
+	// Rediscover is called when new CRDs are established. It returns once a new
+	// controller manager runs, whose caches may still be filling.
 	Rediscover(ctx context.Context) error
+}
+
+// Health is a cluster that can fail some time before Broken says so.
+type Health interface {
+	// AwaitHealth returns once nothing is wrong that no fault explains, or with
+	// what is still wrong when ctx ends.
+	AwaitHealth(ctx context.Context) error
 }
 
 // Disks is a cluster whose nodes can hold the volumes that the harness provisions.

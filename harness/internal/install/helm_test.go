@@ -32,7 +32,6 @@ func TestChartFromInstallToUninstall(t *testing.T) {
 	assert.EqualValues(t, 1, child(r.get("Job/migrate").Object, "status")["succeeded"])
 	assert.Empty(t, r.turns(history.Exited), "a hook is not the operator")
 	assert.NoError(t, r.createWidget())
-	assert.Equal(t, 2, r.rediscovered, "once for each install")
 
 	assert.ErrorContains(t, r.Install(r.ctx, charted("second", "testdata/chart", nil)), "invalid ownership metadata")
 	assert.Equal(t, "op", r.only().Name())

@@ -110,9 +110,6 @@ func (o *operator) roll(ctx context.Context, spec scenario.Install, turn history
 	o.release.Store(r)
 	close(r.deployed)
 	defer r.record(history.Installed)
-	if err := o.set.env.Rediscover(ctx); err != nil {
-		return err
-	}
 	return r.comeUp(ctx)
 }
 

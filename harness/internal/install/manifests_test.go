@@ -37,7 +37,6 @@ func TestManifestsFromInstallToUninstall(t *testing.T) {
 	current := r.names("Pod", history.OperatorLabel+"=op")
 	require.Len(t, current, 1)
 	assert.NotEqual(t, old, current)
-	assert.Equal(t, 2, r.rediscovered, "an upgrade may bring CRDs too")
 	r.awaitLine("leading", 2)
 
 	require.NoError(t, r.Uninstall(r.ctx, "op"))

@@ -32,9 +32,8 @@ type rig struct {
 	ctx     context.Context
 	program string
 
-	recordsMu    sync.Mutex
-	records      []history.Record
-	rediscovered int
+	recordsMu sync.Mutex
+	records   []history.Record
 }
 
 func newRig(t *testing.T) *rig {
@@ -50,7 +49,6 @@ func newRig(t *testing.T) *rig {
 	require.NoError(t, err)
 	r.Set = NewSet(Env{
 		Kube: client, Cluster: c, History: r, Dir: t.TempDir(), Vars: scenario.Vars{"namespace": "run", "version": "1"},
-		Rediscover: func(context.Context) error { r.rediscovered++; return nil },
 		Route: func(ctx context.Context, operator string, from cluster.Origin) (*Route, error) {
 			listener, err := c.Listen(ctx, from)
 			require.NoError(t, err)

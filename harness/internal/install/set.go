@@ -30,8 +30,6 @@ type Env struct {
 	// Route says where an operator finds the API server. It is asked once for
 	// each operator and origin. A nil Route leaves the operator unproxied.
 	Route func(ctx context.Context, operator string, from cluster.Origin) (*Route, error)
-	// Rediscover is called when a release's CRDs are established.
-	Rediscover func(ctx context.Context) error
 }
 
 func (e Env) reader() manifest.Reader { return manifest.Reader{Vars: e.Vars, Offline: e.Offline} }

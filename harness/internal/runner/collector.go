@@ -38,19 +38,23 @@ func (c *collector) observe(r history.Record) {
 }
 
 // catchUp tells the collector of the kinds that it does not know, where the cluster can.
+// The time that this takes is the harness's, so ctx must not carry a step's timeout.
 func (c *collector) catchUp(ctx context.Context) error {
 	rediscoverer, ok := c.cluster.(cluster.Rediscoverer)
 	c.mu.Lock()
 	due := ok && c.unknown
-	if due {
-		c.unknown, c.ready = false, time.Now().Add(restartedCollector)
-	}
+	c.unknown = c.unknown && !due
 	c.mu.Unlock()
 	if !due {
 		return nil
 	}
 	if err := rediscoverer.Rediscover(ctx); err != nil {
 		return fmt.Errorf("restarting the garbage collector: %w", err)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.unknown {
+		c.ready = time.Now().Add(restartedCollector)
 	}
 	return nil
 }

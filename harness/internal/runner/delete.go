@@ -17,13 +17,13 @@ import (
 )
 
 func (r *run) delete(ctx context.Context, s step) ([]history.Ref, error) {
+	if err := r.collector.catchUp(ctx); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, r.scenario.Timeout)
 	defer cancel()
 	selected, items, err := r.list(ctx, s.Delete.Selection)
 	if err != nil {
-		return nil, err
-	}
-	if err := r.collector.catchUp(ctx); err != nil {
 		return nil, err
 	}
 	// Background is kubectl's default; the API's differs from kind to kind.

@@ -23,15 +23,18 @@ func (r *run) uninstall(ctx context.Context, s step) ([]history.Ref, error) {
 
 // installing bounds an installer's work, and holds its errors against the operator's package.
 func (r *run) installing(ctx context.Context, do func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, r.scenario.Timeout)
+	timed, cancel := context.WithTimeout(ctx, r.scenario.Timeout)
 	defer cancel()
-	err := do(ctx)
-	if err == nil || unsupported(err) {
+	err := do(timed)
+	if err == nil {
+		return r.collector.catchUp(ctx)
+	}
+	if unsupported(err) {
 		return err
 	}
 	failed := &failure{reason: "InstallerFailed", message: err.Error()}
 	errors.As(blameOperator(err), &failed)
-	failed.timedOut = ctx.Err() != nil
+	failed.timedOut = timed.Err() != nil
 	return failed
 }
 

@@ -59,7 +59,7 @@ func (r *run) setUp(ctx context.Context, abort context.CancelCauseFunc) error {
 	}
 	r.operators = install.NewSet(install.Env{
 		Kube: r.kube, Cluster: r.cluster, History: r.history, Vars: r.scenario.Vars, Dir: r.private,
-		Route: r.route, Rediscover: r.collector.catchUp, Offline: r.player.Offline,
+		Route: r.route, Offline: r.player.Offline,
 	})
 	r.history.Subscribe(r.operators.Observe)
 	r.onClose(r.operators.Close)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/harness/internal/check"
+	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/kube"
 )
@@ -101,10 +102,13 @@ func (r *run) clusterAnswers(ctx context.Context) error {
 	if r.apiServerFaulted() {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerBudget)
+	ctx, cancel := context.WithTimeoutCause(ctx, answerBudget, errors.New("the cluster is broken"))
 	defer cancel()
 	if err := kube.Retry(ctx, func() error { return r.kube.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() }); err != nil {
 		return fmt.Errorf("the API server is not ready: %w", err)
+	}
+	if health, ok := r.cluster.(cluster.Health); ok {
+		return health.AwaitHealth(ctx)
 	}
 	return nil
 }

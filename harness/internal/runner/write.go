@@ -20,12 +20,12 @@ func (r *run) apply(ctx context.Context, s step) ([]history.Ref, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.scenario.Timeout)
+	timed, cancel := context.WithTimeout(ctx, r.scenario.Timeout)
 	defer cancel()
 	var written []history.Ref
 	definesKinds := false
 	for _, document := range documents {
-		stored, err := r.kube.Apply(ctx, document.Object)
+		stored, err := r.kube.Apply(timed, document.Object)
 		if err != nil {
 			return nil, rejected(history.RefOf(document.Object), fmt.Errorf("%s: %w", document.Pos, err))
 		}

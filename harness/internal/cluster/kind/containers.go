@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/harness/internal/agent/wire"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
@@ -15,8 +16,12 @@ func (l *lease) Kill(ctx context.Context, pod *corev1.Pod, containers ...string)
 }
 
 func (l *lease) Freeze(ctx context.Context, pod *corev1.Pod) (cluster.Undo, error) {
-	thaw := l.track(func(ctx context.Context) error { return l.onPod(ctx, "thaw", pod) })
-	return thaw, l.onPod(ctx, "freeze", pod)
+	freeze := func(ctx context.Context) error { return l.onPod(ctx, "freeze", pod) }
+	thaw := func(ctx context.Context) error { return l.onPod(ctx, "thaw", pod) }
+	if program := pod.Labels["component"]; pod.Namespace == metav1.NamespaceSystem && healthURLs[program] != "" {
+		return l.silence(ctx, program, freeze, thaw)
+	}
+	return l.track(thaw), freeze(ctx)
 }
 
 func (l *lease) onPod(ctx context.Context, verb string, pod *corev1.Pod, containers ...string) error {

@@ -77,7 +77,25 @@ func testMachines(t *testing.T, b *bench) {
 	assert.NoError(t, b.apiReady(t.Context()))
 
 	require.NoError(t, b.Rediscover(t.Context()))
+	assert.NoError(t, b.healthy(t.Context(), controllerManager))
 	assert.Empty(t, b.Broken())
+}
+
+func testHungControlPlane(t *testing.T, b *bench) {
+	for program := range healthURLs {
+		pod, err := b.kube.CoreV1().Pods(metav1.NamespaceSystem).Get(t.Context(), program+"-"+b.controlPlane.name, metav1.GetOptions{})
+		require.NoError(t, err)
+		require.NoError(t, b.AwaitHealth(t.Context()))
+
+		require.NoError(t, b.onPod(t.Context(), "freeze", pod))
+		assert.ErrorContains(t, b.check(t.Context()), program+" does not answer")
+		require.NoError(t, b.onPod(t.Context(), "thaw", pod))
+
+		thaw, err := b.Freeze(t.Context(), pod)
+		require.NoError(t, err)
+		assert.NoError(t, b.check(t.Context()), "a fault explains it")
+		require.NoError(t, thaw(t.Context()))
+	}
 }
 
 func testCleanSpares(t *testing.T, b *bench) {

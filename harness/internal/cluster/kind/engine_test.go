@@ -46,7 +46,7 @@ func TestEngine(t *testing.T) {
 	}{
 		{"images", testImagesOnDemand}, {"stubs", testStubs}, {"offline", testOffline}, {"relay", testRelay},
 		{"local process", testLocalProcess}, {"disks", testDisks}, {"drop", testDrop}, {"containers", testContainers},
-		{"machines", testMachines}, {"a live cluster survives Clean", testCleanSpares},
+		{"machines", testMachines}, {"a hung control plane", testHungControlPlane}, {"a live cluster survives Clean", testCleanSpares},
 	} {
 		t.Run(step.name, func(t *testing.T) { step.test(t, first) })
 	}

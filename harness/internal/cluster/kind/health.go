@@ -2,8 +2,11 @@ package kind
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
 	"strings"
 	"time"
 
@@ -18,6 +21,12 @@ const (
 	// engineEvery is long, since a call of the engine is costly and a run seldom needs one.
 	engineEvery = 20 * time.Second
 )
+
+// healthURLs are on the loopback of the control plane's node.
+var healthURLs = map[string]string{
+	controllerManager: "https://127.0.0.1:10257/healthz",
+	scheduler:         "https://127.0.0.1:10259/healthz",
+}
 
 // monitor reports a cluster that has failed by itself.
 func (l *lease) monitor(ctx context.Context) {
@@ -55,6 +64,10 @@ func (l *lease) down(part string) bool {
 	return down
 }
 
+func (l *lease) AwaitHealth(ctx context.Context) error {
+	return until(ctx, func() error { return l.check(ctx) })
+}
+
 // check finds trouble that no fault explains, which may yet pass.
 func (l *lease) check(ctx context.Context) error {
 	if l.down(apiServer) {
@@ -62,6 +75,11 @@ func (l *lease) check(ctx context.Context) error {
 	}
 	if err := l.apiReady(ctx); err != nil {
 		return err
+	}
+	for _, program := range []string{controllerManager, scheduler} {
+		if err := l.healthy(ctx, program); err != nil && !l.down(program) {
+			return err
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeWithin)
 	defer cancel()
@@ -73,6 +91,31 @@ func (l *lease) check(ctx context.Context) error {
 		if _, err := l.node(object.Name); err == nil && !nodeReady(&object) && !l.down(object.Name) {
 			return fmt.Errorf("node %s is not ready", object.Name)
 		}
+	}
+	return nil
+}
+
+// healthy asks a program of the control plane as the kubelet's probe does.
+func (s *site) healthy(ctx context.Context, program string) error {
+	client := http.Client{Timeout: probeWithin, Transport: &http.Transport{
+		DialContext: func(ctx context.Context, _, addr string) (net.Conn, error) {
+			return s.controlPlane.relay.Dial(ctx, addr)
+		},
+		// The program signs its own certificate, and is told nothing secret.
+		TLSClientConfig:   &tls.Config{InsecureSkipVerify: true},
+		DisableKeepAlives: true,
+	}}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, healthURLs[program], nil)
+	if err != nil {
+		return err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return fmt.Errorf("%s does not answer: %w", program, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s is not healthy: %s", program, response.Status)
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ type lease struct {
 	failure    chan error
 	endMonitor context.CancelFunc
 	end        sync.Once
-	// silenced holds the names of the nodes, and apiServer, that a fault has taken down.
+	// silenced holds the names of the nodes and programs that are down on purpose.
 	silenced sync.Map
 
 	mu sync.Mutex
@@ -43,6 +43,7 @@ var _ interface {
 	cluster.Cluster
 	cluster.Authority
 	cluster.Rediscoverer
+	cluster.Health
 	cluster.Disks
 	cluster.Containers
 	cluster.Machines

@@ -4,14 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/agent/wire"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 )
 
 const (
-	apiServer = "kube-apiserver"
-	manifests = "/etc/kubernetes/manifests"
+	apiServer         = "kube-apiserver"
+	controllerManager = "kube-controller-manager"
+	scheduler         = "kube-scheduler"
+	manifests         = "/etc/kubernetes/manifests"
+	// restartWithin allows for a kubelet that is starved of processor time.
+	restartWithin = time.Minute
 )
 
 // unplugged drops all of a node's traffic but its relay's.
@@ -93,9 +98,18 @@ func (l *lease) StopAPIServer(ctx context.Context) (cluster.Undo, error) {
 	})
 }
 
-// Rediscover kills the controller manager, which the kubelet starts again.
+// Rediscover kills the controller manager, and waits for the kubelet to start it again.
 func (l *lease) Rediscover(ctx context.Context) error {
-	return l.killSystem(ctx, "kube-controller-manager")
+	ctx, cancel := context.WithTimeoutCause(ctx, restartWithin, fmt.Errorf("not back in %s", restartWithin))
+	defer cancel()
+	if _, frozen := l.silenced.LoadOrStore(controllerManager, true); frozen {
+		return nil // a restart would undo the fault
+	}
+	defer l.silenced.Delete(controllerManager)
+	if err := l.killSystem(ctx, controllerManager); err != nil || l.down(apiServer) {
+		return err
+	}
+	return until(ctx, func() error { return l.healthy(ctx, controllerManager) })
 }
 
 func (s *site) killSystem(ctx context.Context, container string) error {
