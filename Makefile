@@ -14,7 +14,7 @@ RACE      ?=
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build e2e baseline prove parity test lint generate generated bench soak dist shards clean
+.PHONY: build e2e baseline prove parity test lint generate generated bench soak fuzz dist shards clean
 
 build:
 	go build -o $(SEATRIAL) ./cmd/seatrial
@@ -80,6 +80,16 @@ soak: build
 	for core in $$(seq $$(getconf _NPROCESSORS_ONLN)); do yes >/dev/null & busy="$$busy $$!"; done; \
 	$$play --seed 2000 --out $(OUT)/soak-busy $(ARGS)
 	$(SEATRIAL) prove scenarios --repeat 10 --out $(OUT)/soak-prove --quiet $(ARGS)
+	@if $(SEATRIAL) doctor --backend kind >/dev/null; then set -x; \
+		$(SEATRIAL) run $(SCENARIOS) --backend kind --repeat 2 --seed 3000 --out $(OUT)/soak-kind --quiet $(ARGS); \
+	else echo "No container engine answers, so the part on kind is left out."; fi
+
+# Shrinking each new input would take nearly all of the time.
+FUZZTIME ?= 2m
+fuzz:
+	set -e; for reader in scenario history; do \
+		go test -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) -fuzzminimizetime 0 ./harness/internal/$$reader; \
+	done
 
 # An archive holds the source too: the bundled scenarios compile their operator from it.
 SOURCE := cmd docs fixtures harness operator reports scenarios Makefile go.mod go.sum $(wildcard README.md LICENSE)
