@@ -63,7 +63,7 @@ generated: generate
 
 # A benchmark that starts clusters takes one turn, or BENCHTIME; the others need many.
 BENCHTIME ?= 1x
-CLUSTERS  := ./harness/internal/bench ./harness/internal/cluster/sim ./harness/internal/cluster/kind ./cmd/seatrial
+CLUSTERS  := ./harness/internal/campaign/bench ./harness/internal/cluster/sim ./harness/internal/cluster/kind ./cmd/seatrial
 bench: build
 	tags=$$($(SEATRIAL) doctor --backend kind >/dev/null && echo engine); \
 	go test -p 1 -tags "$$tags" -run '^$$' -bench . -benchtime $(BENCHTIME) -timeout 60m $(CLUSTERS)
@@ -98,7 +98,7 @@ dist:
 	set -e; for platform in $(PLATFORMS); do \
 		name=seatrial-$(VERSION)-$${platform%/*}-$${platform#*/}; mkdir -p dist/$$name; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -o dist/$$name/seatrial \
-			-ldflags '-s -w -X github.com/seatrial/seatrial/harness/internal/suite.release=$(VERSION)' ./cmd/seatrial; \
+			-ldflags '-s -w -X github.com/seatrial/seatrial/harness/internal/campaign.release=$(VERSION)' ./cmd/seatrial; \
 		tar -cf - --exclude reports/out --exclude seatrial-out $(SOURCE) | tar -xf - -C dist/$$name; \
 		tar -czf dist/$$name.tar.gz -C dist $$name; rm -r dist/$$name; \
 	done

@@ -13,10 +13,10 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
-	"github.com/seatrial/seatrial/harness/internal/runner"
+	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/suite"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -42,9 +42,9 @@ type Options struct {
 	Log *slog.Logger
 }
 
-func (o Options) settings() suite.Settings {
+func (o Options) settings() campaign.Settings {
 	offline, _ := strconv.ParseBool(os.Getenv("SEATRIAL_OFFLINE"))
-	return suite.Settings{
+	return campaign.Settings{
 		Backend: cmp.Or(o.Backend, "sim"), Out: o.Out, Seed: cmp.Or(o.Seed, 1), Repeat: 1,
 		Cluster: cluster.Options{
 			Context: o.Context, ControlPlane: o.ControlPlane, NodeImage: o.NodeImage,
@@ -55,7 +55,7 @@ func (o Options) settings() suite.Settings {
 
 // Suite is valid scenarios, and how to play them.
 type Suite struct {
-	settings suite.Settings
+	settings campaign.Settings
 	cases    []scenario.Case
 }
 
@@ -63,10 +63,10 @@ type Suite struct {
 // every mistake. It starts no cluster.
 func Load(options Options, paths ...string) (*Suite, error) {
 	settings := options.settings()
-	if err := suite.CheckBackend(settings.Backend, settings.Cluster); err != nil {
+	if err := campaign.CheckBackend(settings.Backend, settings.Cluster); err != nil {
 		return nil, err
 	}
-	cases, err := suite.Selection{
+	cases, err := campaign.Selection{
 		Paths: paths, Vars: options.Vars,
 		Setting: scenario.Setting{Backend: settings.Backend, Offline: settings.Cluster.Offline},
 	}.Cases()
@@ -85,20 +85,20 @@ func (s *Suite) Run(ctx context.Context) (*reports.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return finish(ctx, session, session.PlayAll(ctx, session.Jobs(s.cases...), func(runner.Job, reports.Run) {}))
+	return finish(ctx, session, session.PlayAll(ctx, session.Jobs(s.cases...), func(run.Job, reports.Run) {}))
 }
 
-func (s *Suite) open(ctx context.Context, out string) (*suite.Session, error) {
+func (s *Suite) open(ctx context.Context, out string) (*campaign.Session, error) {
 	settings := s.settings
 	settings.Out = out
 	if err := settings.Check(); err != nil {
 		return nil, err
 	}
-	return suite.Open(ctx, settings), nil
+	return campaign.Open(ctx, settings), nil
 }
 
-func finish(ctx context.Context, session *suite.Session, runs []reports.Run) (*reports.Report, error) {
-	report := suite.NewReport(runs)
+func finish(ctx context.Context, session *campaign.Session, runs []reports.Run) (*reports.Report, error) {
+	report := campaign.NewReport(runs)
 	report.Interrupted = ctx.Err() != nil
-	return report, errors.Join(session.Close(ctx), suite.Write(session.Out, report, nil))
+	return report, errors.Join(session.Close(ctx), campaign.Write(session.Out, report, nil))
 }

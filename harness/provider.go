@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/e2e-framework/klient/wait/conditions"
 	"sigs.k8s.io/e2e-framework/support"
 
+	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/suite"
 )
 
 var errNoCluster = errors.New("the provider has no cluster: call Create first")
@@ -29,7 +29,7 @@ func Provider(options Options) support.E2EClusterProvider { return &provider{opt
 type provider struct {
 	options Options
 	version string
-	cluster *suite.Standalone
+	cluster *campaign.Standalone
 }
 
 func (p *provider) SetDefaults() support.E2EClusterProvider { return p }
@@ -82,7 +82,7 @@ func (p *provider) create(ctx context.Context, s *scenario.Scenario) (string, er
 	if p.cluster != nil {
 		return "", errors.New("the provider has a cluster already; make another provider for a second one")
 	}
-	c, err := suite.StartStandalone(ctx, p.options.settings(), s)
+	c, err := campaign.StartStandalone(ctx, p.options.settings(), s)
 	if err != nil {
 		return "", err
 	}

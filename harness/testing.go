@@ -9,8 +9,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/e2e-framework/klient"
 
+	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/suite"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -31,7 +31,7 @@ func (s *Suite) Test(t *testing.T, checks ...Check) {
 
 // trial is an open backend and its runs so far, for the length of one test.
 type trial struct {
-	session *suite.Session
+	session *campaign.Session
 	checks  []Check
 	runs    []reports.Run
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
-	"github.com/seatrial/seatrial/harness/internal/suite"
+	"github.com/seatrial/seatrial/harness/internal/campaign"
 )
 
 // The exit codes.
@@ -90,7 +90,7 @@ func rootCommand() *cobra.Command {
 are injected, and says whether the operator kept its promises and, if not, why.
 
 Exit codes: 0 all passed; 1 an operator failed; 2 bad input; 3 no full answer; 130 interrupted.`,
-		Version:       suite.Version(),
+		Version:       campaign.Version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatrial/seatrial/harness/cli"
-	"github.com/seatrial/seatrial/harness/internal/programs"
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 )
 
 func TestMain(m *testing.M) {
@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 
 // TestScripts plays the command line as a user would, on the sim backend.
 func TestScripts(t *testing.T) {
-	cache, err := programs.CacheDir()
+	cache, err := binaries.CacheDir()
 	require.NoError(t, err)
 	// A script has a home of its own, but must not build Kubernetes again.
 	shared := []string{"SEATRIAL_OFFLINE=1", "SEATRIAL_CACHE=" + cache}

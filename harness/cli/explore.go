@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/seatrial/seatrial/harness/internal/explore"
+	"github.com/seatrial/seatrial/harness/internal/campaign/explore"
 	"github.com/seatrial/seatrial/reports"
 )
 

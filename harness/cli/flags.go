@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/seatrial/seatrial/harness/internal/campaign"
+	"github.com/seatrial/seatrial/harness/internal/campaign/shard"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/shard"
-	"github.com/seatrial/seatrial/harness/internal/suite"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -32,20 +32,20 @@ func (f *selectFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "set a variable or pin a matrix axis, as `NAME=VALUE`")
 	cmd.Flags().StringArrayVar(&f.names, "name", nil, "only scenarios whose name matches `GLOB`, or the run with this id")
 	cmd.Flags().StringArrayVarP(&f.labels, "label", "l", nil, "only scenarios whose labels match `SELECTOR`, such as case=upgrade")
-	cmd.Flags().StringVar(&f.backend, "backend", "sim", "where to play: "+strings.Join(suite.Backends(), ", "))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions(suite.Backends(), cobra.ShellCompDirectiveNoFileComp)))
+	cmd.Flags().StringVar(&f.backend, "backend", "sim", "where to play: "+strings.Join(campaign.Backends(), ", "))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions(campaign.Backends(), cobra.ShellCompDirectiveNoFileComp)))
 }
 
-func (f *selectFlags) selection(cmd *cobra.Command, paths []string) (suite.Selection, error) {
+func (f *selectFlags) selection(cmd *cobra.Command, paths []string) (campaign.Selection, error) {
 	vars := map[string]string{}
 	for _, assignment := range f.vars {
 		name, value, ok := strings.Cut(assignment, "=")
 		if !ok || name == "" {
-			return suite.Selection{}, fmt.Errorf("--var %q: write it as NAME=VALUE", assignment)
+			return campaign.Selection{}, fmt.Errorf("--var %q: write it as NAME=VALUE", assignment)
 		}
 		vars[name] = value
 	}
-	return suite.Selection{
+	return campaign.Selection{
 		Paths: paths, Vars: vars, Names: f.names, Labels: strings.Join(f.labels, ","),
 		Setting: scenario.Setting{Backend: f.backend, Offline: offline(cmd)},
 	}, nil
@@ -61,7 +61,7 @@ func (f *selectFlags) cases(cmd *cobra.Command, paths []string) ([]scenario.Case
 
 // playFlags say how runs are played.
 type playFlags struct {
-	settings suite.Settings
+	settings campaign.Settings
 	shard    shardFlag
 	quiet    bool
 	pause    bool
@@ -85,7 +85,7 @@ func (f *playFlags) add(cmd *cobra.Command) {
 }
 
 // open checks the flags, and starts the backend.
-func (f *playFlags) open(cmd *cobra.Command) (*suite.Session, error) {
+func (f *playFlags) open(cmd *cobra.Command) (*campaign.Session, error) {
 	level := slog.LevelInfo
 	if f.quiet {
 		level = slog.LevelWarn
@@ -99,7 +99,7 @@ func (f *playFlags) open(cmd *cobra.Command) (*suite.Session, error) {
 	if err := f.settings.Check(); err != nil {
 		return nil, err
 	}
-	return suite.Open(cmd.Context(), f.settings), nil
+	return campaign.Open(cmd.Context(), f.settings), nil
 }
 
 func offline(cmd *cobra.Command) bool {
@@ -136,9 +136,9 @@ func (f *shardFlag) pick(cases []scenario.Case, earlier *reports.Report) []scena
 	if f.Shard == nil {
 		return cases
 	}
-	parts := suite.Shards(cases, f.Count, earlier)
+	parts := campaign.Shards(cases, f.Count, earlier)
 	f.Shard = shard.Of(parts, f.Index)
-	return suite.Only(cases, parts[f.Index])
+	return campaign.Only(cases, parts[f.Index])
 }
 
 // baselineFlag is the path of an earlier report.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/harness/internal/suite"
+	"github.com/seatrial/seatrial/harness/internal/campaign"
 )
 
 func libraryCommand() *cobra.Command {
@@ -15,7 +15,7 @@ func libraryCommand() *cobra.Command {
 		Example: `  seatrial run "$(seatrial library)/reported"`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := suite.Library(cmd.Context())
+			dir, err := campaign.Library(cmd.Context())
 			if err != nil {
 				return noAnswer(err)
 			}

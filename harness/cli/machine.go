@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim"
-	"github.com/seatrial/seatrial/harness/internal/programs"
-	"github.com/seatrial/seatrial/harness/internal/runner"
+	"github.com/seatrial/seatrial/harness/internal/run"
 )
 
 func cleanCommand() *cobra.Command {
@@ -22,7 +22,7 @@ func cleanCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			log := newProgress(cmd.ErrOrStderr(), slog.LevelInfo)
-			if err := errors.Join(runner.Sweep(log), sim.Clean(cmd.Context(), log), kind.Clean(cmd.Context(), log)); err != nil {
+			if err := errors.Join(run.Sweep(log), sim.Clean(cmd.Context(), log), kind.Clean(cmd.Context(), log)); err != nil {
 				return noAnswer(err)
 			}
 			return nil
@@ -51,7 +51,7 @@ func doctorCommand() *cobra.Command {
 				err = fmt.Errorf("%w; install Go, which builds the control plane and go images", err)
 			}
 			hasGo := say("go", string(version), err)
-			cache, err := programs.CacheDir()
+			cache, err := binaries.CacheDir()
 			hasCache := say("cache", cache, err)
 			engine, err := kind.Engine(cmd.Context())
 			usable, known := map[string]bool{"sim": true, "kind": say("kind", engine+" answers", err)}[backend]

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/suite"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -70,10 +70,10 @@ func (f *matrixFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	var jobs []matrixJob
 	for _, version := range f.versions {
-		for i, part := range suite.Shards(cases, f.shards, baseline) {
+		for i, part := range campaign.Shards(cases, f.shards, baseline) {
 			job := matrixJob{Shard: reports.Shard{Index: i, Count: f.shards}.String(), Kubernetes: version, Runs: part}
 			if job.Name = "shard " + job.Shard; len(part) == 1 {
-				only := suite.Only(cases, part)[0]
+				only := campaign.Only(cases, part)[0]
 				job.Name, job.ID, job.Scenario, job.Vars = only.ID, only.ID, only.File.Name, only.Vars
 			}
 			job.Name = strings.TrimSpace(job.Name + " " + version)

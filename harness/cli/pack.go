@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/harness/internal/pack"
+	"github.com/seatrial/seatrial/harness/internal/campaign/pack"
 )
 
 func packCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/suite"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -35,18 +35,18 @@ as it says. The report keeps the runs' own verdicts, so most of them are failure
 			if err != nil {
 				return err
 			}
-			count := map[suite.Outcome]int{}
-			runs := session.Prove(cmd.Context(), proofs, play.shard.pick(suite.ProofCases(proofs), nil), func(proven suite.Proven) {
+			count := map[campaign.Outcome]int{}
+			runs := session.Prove(cmd.Context(), proofs, play.shard.pick(campaign.ProofCases(proofs), nil), func(proven campaign.Proven) {
 				count[proven.Outcome]++
 				printProven(cmd.OutOrStdout(), proven)
 			})
 			report := play.finish(cmd, session, runs)
 			fmt.Fprintf(cmd.OutOrStdout(), "\n%d hold, %d broken, %d unproven, %d skipped\n",
-				count[suite.Holds], count[suite.Broken], count[suite.Unproven], count[suite.Skipped])
+				count[campaign.Holds], count[campaign.Broken], count[campaign.Unproven], count[campaign.Skipped])
 			code := 0
-			if count[suite.Broken] > 0 {
+			if count[campaign.Broken] > 0 {
 				code = exitFailed
-			} else if count[suite.Unproven] > 0 || count[suite.Holds] == 0 {
+			} else if count[campaign.Unproven] > 0 || count[campaign.Holds] == 0 {
 				code = exitNoAnswer
 			}
 			return save(cmd, session.Out, report, nil, code)
@@ -57,18 +57,18 @@ as it says. The report keeps the runs' own verdicts, so most of them are failure
 	return cmd
 }
 
-func printProven(out io.Writer, p suite.Proven) {
+func printProven(out io.Writer, p campaign.Proven) {
 	label := strings.ToUpper(string(p.Outcome))
 	say := func(format string, args ...any) {
 		fmt.Fprintln(out, oneLine(fmt.Sprintf("%s %s  ", label, p.Run.ID)+fmt.Sprintf(format, args...)))
 	}
 	switch {
-	case p.Outcome == suite.Skipped:
+	case p.Outcome == campaign.Skipped:
 		say("%s", p.Run.Message)
 	case p.Finding != nil:
 		found := scenario.Finding{Check: p.Finding.Check, Step: p.Finding.Step, Object: p.Finding.Object, Reason: p.Finding.Reason}
 		say("caught by %s (%.1fs)", describeFinding(found), p.Run.Seconds)
-	case p.Outcome == suite.Holds:
+	case p.Outcome == campaign.Holds:
 		say("the control passes (%.1fs)", p.Run.Seconds)
 	case p.Catch.Passes:
 		say("%s: the control must pass, but:", p.Catch.Pos)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/harness/internal/runner"
+	"github.com/seatrial/seatrial/harness/internal/campaign"
+	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/suite"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -52,7 +52,7 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 		if err != nil {
 			return fmt.Errorf("--failed: %w", err)
 		}
-		if cases = suite.Failed(cases, earlier); len(cases) == 0 {
+		if cases = campaign.Failed(cases, earlier); len(cases) == 0 {
 			fmt.Fprintf(cmd.OutOrStdout(), "None of these runs failed in %s.\n", f.failed)
 			return nil
 		}
@@ -67,18 +67,18 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	runs := session.PlayAll(cmd.Context(), session.Jobs(f.play.shard.pick(cases, baseline)...), func(_ runner.Job, run reports.Run) {
+	runs := session.PlayAll(cmd.Context(), session.Jobs(f.play.shard.pick(cases, baseline)...), func(_ run.Job, run reports.Run) {
 		reports.PrintRun(cmd.OutOrStdout(), run)
 	})
 	return conclude(cmd, session.Out, f.play.finish(cmd, session, runs), baseline)
 }
 
 // finish closes a session, and returns the report of its runs.
-func (f *playFlags) finish(cmd *cobra.Command, session *suite.Session, runs []reports.Run) *reports.Report {
+func (f *playFlags) finish(cmd *cobra.Command, session *campaign.Session, runs []reports.Run) *reports.Report {
 	if err := session.Close(cmd.Context()); err != nil {
 		session.Cluster.Log.Warn("a cluster is left behind; seatrial clean removes it", "cause", err)
 	}
-	report := suite.NewReport(runs)
+	report := campaign.NewReport(runs)
 	report.Shard, report.Interrupted = f.shard.Shard, cmd.Context().Err() != nil
 	return report
 }
@@ -96,7 +96,7 @@ func conclude(cmd *cobra.Command, out string, report, baseline *reports.Report) 
 
 // save writes a report. One that cannot be written is no answer, but hides no failure.
 func save(cmd *cobra.Command, out string, report *reports.Report, comparison *reports.Comparison, code int) error {
-	if err := suite.Write(out, report, comparison); err != nil {
+	if err := campaign.Write(out, report, comparison); err != nil {
 		if code == 0 {
 			code = exitNoAnswer
 		}

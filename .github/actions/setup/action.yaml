@@ -10,7 +10,7 @@ runs:
     - uses: actions/cache@v6
       with:
         path: ~/.cache/seatrial
-        key: seatrial-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ hashFiles('go.sum', 'harness/internal/programs/**') }}
+        key: seatrial-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ hashFiles('go.sum', 'harness/internal/cluster/binaries/**') }}
     - name: Allow the user namespaces that sim isolates pods with
       shell: bash
       run: sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0

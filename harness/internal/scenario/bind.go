@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/seatrial/seatrial/harness/internal/expression"
-	"github.com/seatrial/seatrial/harness/internal/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/expression"
+	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
 // Setting is what a run adds to a case.

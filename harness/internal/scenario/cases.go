@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/harness/internal/suggest"
-	"github.com/seatrial/seatrial/harness/internal/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/suggest"
+	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
 // Case is a scenario with one value for each axis of its matrix.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/harness/internal/suggest"
-	"github.com/seatrial/seatrial/harness/internal/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/suggest"
+	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
 // decoder fills the types from a tree whose variables are put in. It goes on

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatrial/seatrial/harness/internal/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

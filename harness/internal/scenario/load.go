@@ -8,7 +8,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/seatrial/seatrial/harness/internal/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
 // File is a scenario as it is written, before any variable has a value.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/seatrial/seatrial/harness/internal/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
 const (

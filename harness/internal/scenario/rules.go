@@ -9,7 +9,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/seatrial/seatrial/harness/internal/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
 // The rules here look at which keys are written, not at their values, so they

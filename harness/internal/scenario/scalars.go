@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatrial/seatrial/harness/internal/expression"
-	"github.com/seatrial/seatrial/harness/internal/suggest"
-	"github.com/seatrial/seatrial/harness/internal/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/expression"
+	"github.com/seatrial/seatrial/harness/internal/scenario/suggest"
+	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
 // The names that each kind of expression can use.

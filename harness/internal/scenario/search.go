@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/harness/internal/suggest"
-	"github.com/seatrial/seatrial/harness/internal/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/suggest"
+	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
 // marked tells a scenario that does not parse from other files that do not,

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/seatrial/seatrial/harness/internal/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
 // stepList reads the steps of a file in the folder dir, with includes spliced.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/harness/internal/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
 // namespaceVar is the one variable that a run sets, and no file.

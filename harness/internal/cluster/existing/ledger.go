@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/seatrial/seatrial/harness/internal/kube"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 var namespaces = corev1.SchemeGroupVersion.WithResource("namespaces")

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/utils/ptr"
 
-	"github.com/seatrial/seatrial/harness/internal/kube"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // finalizerGrace is how long the cluster's own controllers get to finalize the

@@ -13,11 +13,11 @@ import (
 
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
-	"github.com/seatrial/seatrial/harness/internal/agent"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent"
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind/engine"
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind/nodeimage"
-	"github.com/seatrial/seatrial/harness/internal/programs"
 )
 
 // Bounds on what should take far less, so that a hung engine is an error.
@@ -134,7 +134,7 @@ func (b *backend) create(ctx context.Context, workers int) error {
 	}
 	b.site = newSite(owned, b.image, binary, b.options.Offline)
 	log.Info(fmt.Sprintf("creating kind cluster %s on %s, with %d nodes", owned.name, b.engine, workers+1))
-	defer programs.Progress(log, func() string { return "creating the cluster" })()
+	defer binaries.Progress(log, func() string { return "creating the cluster" })()
 	ctx, cancel := context.WithTimeoutCause(ctx, createWithin, fmt.Errorf("not ready in %s", createWithin))
 	defer cancel()
 	if err := b.site.create(ctx, workers); err != nil {
@@ -169,7 +169,7 @@ func (b *backend) pull(ctx context.Context, image string) error {
 		return nil
 	}
 	b.options.Log.Info("pulling " + image)
-	defer programs.Progress(b.options.Log, func() string { return "pulling the node image" })()
+	defer binaries.Progress(b.options.Log, func() string { return "pulling the node image" })()
 	_, err := b.engine.Run(ctx, "pull", "--quiet", image)
 	return err
 }

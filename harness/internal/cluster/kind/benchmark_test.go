@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
+	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/suite"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -48,14 +48,14 @@ func BenchmarkFirstStep(b *testing.B) {
 	const resets = 5
 	path := filepath.Join(b.TempDir(), "bench.yaml")
 	require.NoError(b, os.WriteFile(path, []byte(leavesPods), 0o644))
-	cases, err := suite.Selection{Paths: []string{path}, Setting: scenario.Setting{Backend: "kind"}}.Cases()
+	cases, err := campaign.Selection{Paths: []string{path}, Setting: scenario.Setting{Backend: "kind"}}.Cases()
 	require.NoError(b, err)
 
 	var bare, first, reset time.Duration
 	for b.Loop() {
 		bare += kind.TimeBare(b)
 		since := time.Now()
-		session := suite.Open(b.Context(), suite.Settings{Backend: "kind", Cluster: cluster.Options{Offline: true}, Out: b.TempDir(), Repeat: 1 + resets})
+		session := campaign.Open(b.Context(), campaign.Settings{Backend: "kind", Cluster: cluster.Options{Offline: true}, Out: b.TempDir(), Repeat: 1 + resets})
 		b.Cleanup(func() { require.NoError(b, session.Close(b.Context())) })
 		for _, job := range session.Jobs(cases...) {
 			var ended time.Time

@@ -13,8 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind/engine"
-	"github.com/seatrial/seatrial/harness/internal/programs"
 )
 
 const (
@@ -36,7 +36,7 @@ type claim struct {
 }
 
 func claimsDir(e engine.Engine) (string, error) {
-	cache, err := programs.CacheDir()
+	cache, err := binaries.CacheDir()
 	if err != nil {
 		return "", err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
-	"github.com/seatrial/seatrial/harness/internal/agent/wire"
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
 )
 
 const (

@@ -19,9 +19,9 @@ import (
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/seatrial/seatrial/harness/internal/agent/wire"
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind/engine"
-	"github.com/seatrial/seatrial/harness/internal/kube"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // creating is held while kind reads the name of the network from the

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/seatrial/seatrial/harness/internal/agent/wire"
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
 )
 
 // disksDir is seen by every node. A volume's node affinity is what ties it to one.

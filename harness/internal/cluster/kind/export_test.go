@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/seatrial/seatrial/harness/internal/agent"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent"
 )
 
 // TimeBare is how long kind takes to make two nodes whose system pods are ready.

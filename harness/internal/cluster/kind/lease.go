@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
-	"github.com/seatrial/seatrial/harness/internal/kube"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // lease is one run's hold on the cluster.

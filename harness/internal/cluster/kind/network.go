@@ -12,8 +12,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/seatrial/seatrial/harness/internal/agent/wire"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
 )
 
 // Drop filters on the nodes of one end only, so that a packet meets the rule

@@ -15,9 +15,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/seatrial/seatrial/harness/internal/agent/wire"
-	"github.com/seatrial/seatrial/harness/internal/child"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
 // namespace is where local operators run: in the control-plane node's network,

@@ -15,9 +15,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/seatrial/seatrial/harness/internal/agent/wire"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
-	"github.com/seatrial/seatrial/harness/internal/image"
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
+	"github.com/seatrial/seatrial/harness/internal/cluster/image"
 )
 
 const contentStore = "/var/lib/containerd/io.containerd.content.v1.content/blobs"

@@ -12,9 +12,9 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/seatrial/seatrial/harness/internal/agent/wire"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
-	"github.com/seatrial/seatrial/harness/internal/kube"
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // site is a kind cluster, for all the runs that it serves.

@@ -20,9 +20,9 @@ import (
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/seatrial/seatrial/harness/internal/agent/wire"
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
+	"github.com/seatrial/seatrial/harness/internal/cluster/stub"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/stub"
 )
 
 // tlsHandshake is the first byte that a TLS client sends.

@@ -16,9 +16,9 @@ import (
 	"sync"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/controlplane"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/host"
-	"github.com/seatrial/seatrial/harness/internal/programs"
 )
 
 type backend struct {
@@ -44,7 +44,7 @@ func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) 
 		return nil, err
 	}
 	b := &backend{log: log, programs: paths, clusters: map[*simCluster]bool{}}
-	if dir, err := programs.CacheDir(); err == nil { // without it, starts are only slower
+	if dir, err := binaries.CacheDir(); err == nil { // without it, starts are only slower
 		b.cacheDir = filepath.Join(dir, "sim")
 	}
 	return b, nil
@@ -66,7 +66,7 @@ func findPrograms(ctx context.Context, dir string, log *slog.Logger) (map[string
 				return nil, fmt.Errorf("--control-plane %s: %w", dir, err)
 			}
 		}
-		built, err := programs.ControlPlane(ctx, log)
+		built, err := binaries.ControlPlane(ctx, log)
 		if err != nil {
 			return nil, err
 		}

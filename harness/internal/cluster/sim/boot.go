@@ -11,8 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/seatrial/seatrial/harness/internal/child/guard"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/host"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child/guard"
 )
 
 // refusedError says that the machine does not allow namespaces.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/seatrial/seatrial/harness/internal/scratch"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/scratch"
 )
 
 // folders hold one cluster each, whose process keeps the lock.

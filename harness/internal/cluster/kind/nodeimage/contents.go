@@ -10,7 +10,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/seatrial/seatrial/harness/internal/programs"
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 )
 
 // masked units would change the host's kernel, clock or terminals.
@@ -49,7 +49,7 @@ func (c contents) write(to io.Writer) error {
 	err := eachFile(func(name string, content []byte) {
 		add(name, bytes.ReplaceAll(content, []byte("${sandbox}"), []byte(c.sandbox)))
 	})
-	add("kind/version", []byte(programs.KubernetesVersion))
+	add("kind/version", []byte(binaries.KubernetesVersion))
 	add("kind/images.tar", c.images)
 	link("etc/systemd/system/default.target", "multi-user.target")
 	for _, unit := range masked {

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/seatrial/seatrial/harness/internal/programs"
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 )
 
 const rootFile = "root.tar"
@@ -36,12 +36,12 @@ func debianKey() string {
 
 // debian returns the path of an archive of Debian's root file system.
 func debian(ctx context.Context, log *slog.Logger) (string, error) {
-	dir, err := programs.Cached(ctx, "debian-"+debianKey(), log, func(dir, _ string) error {
+	dir, err := binaries.Cached(ctx, "debian-"+debianKey(), log, func(dir, _ string) error {
 		if _, err := exec.LookPath("mmdebstrap"); err != nil {
 			return errors.New("that needs mmdebstrap, from the package of that name")
 		}
 		log.Info("installing Debian's packages for the node image; this is done once")
-		defer programs.Progress(log, func() string { return "installing Debian's packages" })()
+		defer binaries.Progress(log, func() string { return "installing Debian's packages" })()
 		root, err := os.Create(filepath.Join(dir, rootFile))
 		if err != nil {
 			return err

@@ -15,8 +15,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
-	"github.com/seatrial/seatrial/harness/internal/image"
-	"github.com/seatrial/seatrial/harness/internal/programs"
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
+	"github.com/seatrial/seatrial/harness/internal/cluster/image"
 )
 
 // systemImages returns an archive with an image for each name that kubeadm
@@ -53,7 +53,7 @@ func kubeadmImages(ctx context.Context, programDirs []string) ([]string, error) 
 		if _, err := os.Stat(kubeadm); err != nil {
 			continue
 		}
-		output, err := exec.CommandContext(ctx, kubeadm, "config", "images", "list", "--kubernetes-version", programs.KubernetesVersion).Output()
+		output, err := exec.CommandContext(ctx, kubeadm, "config", "images", "list", "--kubernetes-version", binaries.KubernetesVersion).Output()
 		if err != nil {
 			return nil, fmt.Errorf("kubeadm config images list: %w", err)
 		}

@@ -14,8 +14,8 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind/engine"
-	"github.com/seatrial/seatrial/harness/internal/programs"
 )
 
 // revision must change with any change to how the image is put together that
@@ -31,15 +31,15 @@ func Ensure(ctx context.Context, e engine.Engine, log *slog.Logger) (string, err
 	if err != nil {
 		return "", err
 	}
-	name := "localhost/seatrial-node:" + programs.KubernetesVersion + "-" + key
+	name := "localhost/seatrial-node:" + binaries.KubernetesVersion + "-" + key
 	if e.HasImage(ctx, name) {
 		return name, nil
 	}
-	cache, err := programs.CacheDir()
+	cache, err := binaries.CacheDir()
 	if err != nil {
 		return "", err
 	}
-	unlock, err := programs.Lock(ctx, filepath.Join(cache, "node-image"), log)
+	unlock, err := binaries.Lock(ctx, filepath.Join(cache, "node-image"), log)
 	if err != nil {
 		return "", err
 	}
@@ -56,7 +56,7 @@ func Ensure(ctx context.Context, e engine.Engine, log *slog.Logger) (string, err
 func key() (string, error) {
 	hash := sha256.New()
 	_, _ = fmt.Fprintln(hash, revision, debianKey(), masked)
-	for _, program := range programs.Node() {
+	for _, program := range binaries.Node() {
 		key, err := program.Key()
 		if err != nil {
 			return "", err
@@ -87,7 +87,7 @@ func build(ctx context.Context, e engine.Engine, name string, log *slog.Logger) 
 	if c.debian, err = debian(ctx, log); err != nil {
 		return err
 	}
-	for _, program := range programs.Node() {
+	for _, program := range binaries.Node() {
 		dir, err := program.Build(ctx, log)
 		if err != nil {
 			return err
@@ -99,7 +99,7 @@ func build(ctx context.Context, e engine.Engine, name string, log *slog.Logger) 
 	}
 
 	log.Info("importing the node image into " + string(e))
-	defer programs.Progress(log, func() string { return "importing the node image" })()
+	defer binaries.Progress(log, func() string { return "importing the node image" })()
 	reader, writer := io.Pipe()
 	defer func() { _ = reader.Close() }()
 	go func() { writer.CloseWithError(c.write(writer)) }()

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/seatrial/seatrial/harness/internal/child/guard"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child/guard"
 )
 
 // Container is a running container.

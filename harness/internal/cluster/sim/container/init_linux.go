@@ -5,7 +5,7 @@ import (
 	"os/exec"
 	"syscall"
 
-	"github.com/seatrial/seatrial/harness/internal/child/guard"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child/guard"
 )
 
 const initName = "seatrial-container"

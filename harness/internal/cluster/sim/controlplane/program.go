@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/seatrial/seatrial/harness/internal/child/guard"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child/guard"
 )
 
 // environment trades memory for processor time: most garbage is made in the

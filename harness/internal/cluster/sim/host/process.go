@@ -3,8 +3,8 @@ package host
 import (
 	"os"
 
-	"github.com/seatrial/seatrial/harness/internal/child"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
 // Start runs a local operator beside the control plane. Its output goes to the

@@ -3,8 +3,8 @@
 package host
 
 import (
-	"github.com/seatrial/seatrial/harness/internal/child"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
 // startWithoutUDP is for the host's own network. There TCP cannot reach a pod's

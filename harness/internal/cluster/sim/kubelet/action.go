@@ -21,7 +21,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/container"
-	"github.com/seatrial/seatrial/harness/internal/stub"
+	"github.com/seatrial/seatrial/harness/internal/cluster/stub"
 )
 
 var (

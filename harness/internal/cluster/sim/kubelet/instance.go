@@ -13,7 +13,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/container"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/gate"
-	"github.com/seatrial/seatrial/harness/internal/stub"
+	"github.com/seatrial/seatrial/harness/internal/cluster/stub"
 )
 
 // leastGrace is what a kubelet grants even when it is told to grant nothing.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/container"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/gate"
+	"github.com/seatrial/seatrial/harness/internal/cluster/stub"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/stub"
 )
 
 // stubProcess is a stub, served from within this process.

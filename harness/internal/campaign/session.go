@@ -1,0 +1,169 @@
+package campaign
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/run"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/reports"
+)
+
+// closeBudget bounds the removal of a backend's clusters.
+const closeBudget = time.Minute
+
+// Settings say how runs are played.
+type Settings struct {
+	Backend string
+	Cluster cluster.Options
+	// Out is the report's folder.
+	Out  string
+	Seed int64
+	// Repeat plays each run that many times, with the seed counted up.
+	Repeat int
+	// Parallel is 0 for what the backend and the machine bear.
+	Parallel int
+	// Keep leaves the cluster of the last run.
+	Keep          bool
+	KeepOnFailure bool
+	Pause         func(ctx context.Context, id, kubeconfig string)
+}
+
+// Check refuses settings that make no sense.
+func (s Settings) Check() error {
+	switch {
+	case s.Repeat < 1 || s.Repeat > mostRepeats:
+		return fmt.Errorf("--repeat is %d, and must be from 1 to %d", s.Repeat, mostRepeats)
+	case s.Parallel < 0:
+		return fmt.Errorf("--parallel is %d, and cannot be negative", s.Parallel)
+	}
+	if err := CheckBackend(s.Backend, s.Cluster); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(s.Out, 0o755); err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	return nil
+}
+
+const mostRepeats = 10_000
+
+// Session is an open backend.
+type Session struct {
+	Settings
+	player *run.Player
+}
+
+// Open starts the backend of settings that have passed Check. If it cannot,
+// every run of the session says why.
+func Open(ctx context.Context, settings Settings) *Session {
+	if settings.Cluster.Log == nil {
+		settings.Cluster.Log = slog.New(slog.DiscardHandler)
+	}
+	if err := run.Sweep(settings.Cluster.Log); err != nil {
+		settings.Cluster.Log.Warn("an earlier run's folder stays", "error", err)
+	}
+	backend, err := backends[settings.Backend](ctx, settings.Cluster)
+	if err != nil {
+		backend = unavailable{err}
+	}
+	// Only sim has a cluster for each run, and a pause needs the terminal to itself.
+	if settings.Parallel == 0 || settings.Backend != "sim" {
+		settings.Parallel = backend.Parallel()
+	}
+	if settings.Pause != nil {
+		settings.Parallel = 1
+	}
+	return &Session{Settings: settings, player: &run.Player{
+		Backend: backend, BackendName: settings.Backend, Offline: settings.Cluster.Offline, Out: settings.Out,
+		Log: settings.Cluster.Log, KeepOnFailure: settings.KeepOnFailure, Pause: settings.Pause,
+	}}
+}
+
+// Close removes the session's clusters, also after ctx has ended.
+func (s *Session) Close(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeBudget)
+	defer cancel()
+	return s.player.Backend.Close(ctx)
+}
+
+// Path is the place of a file that a report names.
+func (s *Session) Path(name string) string { return filepath.Join(s.Out, name) }
+
+// Jobs returns a job for each repeat of each case.
+func (s *Session) Jobs(cases ...scenario.Case) []run.Job {
+	var jobs []run.Job
+	for _, c := range cases {
+		for repeat := range s.Repeat {
+			jobs = append(jobs, run.Job{Case: c, Seed: s.Seed + int64(repeat), Repeat: repeat, Dir: Folder(c.ID, repeat)})
+		}
+	}
+	return jobs
+}
+
+// Play plays one job.
+func (s *Session) Play(ctx context.Context, job run.Job) reports.Run {
+	run := s.player.Play(ctx, job)
+	run.Replay = s.replay(job)
+	return run
+}
+
+// PlayAll plays jobs side by side, and calls done for each, one at a time. It
+// returns the runs in the jobs' order, without those that an interrupt cut short.
+func (s *Session) PlayAll(ctx context.Context, jobs []run.Job, done func(run.Job, reports.Run)) []reports.Run {
+	var (
+		group    errgroup.Group
+		mu       sync.Mutex
+		finished = make([]*reports.Run, len(jobs))
+	)
+	group.SetLimit(s.Parallel)
+	for i, job := range jobs {
+		job.Keep = s.Keep && i == len(jobs)-1
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return nil
+			}
+			if run := s.Play(ctx, job); ctx.Err() == nil || run.Verdict != reports.Error {
+				mu.Lock()
+				defer mu.Unlock()
+				finished[i] = &run
+				done(job, run)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // a run's error is its verdict
+	runs := make([]reports.Run, 0, len(jobs))
+	for _, run := range finished {
+		if run != nil {
+			runs = append(runs, *run)
+		}
+	}
+	return runs
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// Folder is where a run's files go, relative to the report's folder. Nothing
+// in an id can lead outside it, and its digest keeps like ids apart.
+func Folder(id string, repeat int) string {
+	slug := notInName.ReplaceAllString(strings.ToLower(id), "-")
+	digest := sha256.Sum256([]byte(id))
+	name := strings.TrimLeft(fmt.Sprintf("%s-%x", strings.Trim(slug[:min(len(slug), 80)], "-"), digest[:4]), "-")
+	if repeat > 0 {
+		name += "-" + strconv.Itoa(repeat)
+	}
+	return filepath.Join("runs", name)
+}

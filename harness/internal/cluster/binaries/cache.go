@@ -1,0 +1,78 @@
+package binaries
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// CacheDir is where seatrial keeps what it builds: $SEATRIAL_CACHE, or else
+// seatrial in the user's cache folder. The path is absolute.
+func CacheDir() (string, error) {
+	if dir := os.Getenv("SEATRIAL_CACHE"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no cache folder (set SEATRIAL_CACHE): %w", err)
+	}
+	return filepath.Join(dir, "seatrial"), nil
+}
+
+// Cached returns the cache's folder of that name, and has fill write it first
+// if it is missing. Of all processes only one fills it, and the folder appears
+// whole or not at all. scratch is a folder that is thrown away.
+func Cached(ctx context.Context, name string, log *slog.Logger, fill func(dir, scratch string) error) (string, error) {
+	root, err := CacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(root, name)
+	if _, err := os.Stat(dir); err == nil {
+		return dir, nil
+	}
+	unlock, err := Lock(ctx, dir, log)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if _, err := os.Stat(dir); err == nil {
+		return dir, nil
+	}
+
+	work := dir + ".partial"
+	if err := os.RemoveAll(work); err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(work) }()
+	out, scratch := filepath.Join(work, "out"), filepath.Join(work, "scratch")
+	for _, path := range []string{out, scratch} {
+		if err := os.MkdirAll(path, 0o755); err != nil {
+			return "", err
+		}
+	}
+	if err := fill(out, scratch); err != nil {
+		return "", err
+	}
+	return dir, os.Rename(out, dir)
+}
+
+// Lock waits until no other caller, in any process, holds the lock of a path in
+// the cache.
+func Lock(ctx context.Context, path string, log *slog.Logger) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, fmt.Errorf("cache folder (SEATRIAL_CACHE names another): %w", err)
+	}
+	notice := time.AfterFunc(2*time.Second, func() { log.Info("waiting for another build of " + filepath.Base(path)) })
+	defer notice.Stop()
+	lock := flock.New(path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}

@@ -1,0 +1,113 @@
+// Package image turns a scenario's images entries into programs, and programs
+// into container images.
+package image
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+)
+
+// Build compiles the go entries for this machine and checks the binary entries.
+// A package is compiled once in the life of the process, so that all its runs
+// test the same program. Build is safe for concurrent use.
+func Build(ctx context.Context, entries map[string]scenario.Image, log *slog.Logger) (cluster.Images, error) {
+	return BuildFor(ctx, runtime.GOOS, entries, log)
+}
+
+// BuildFor is Build for nodes that run another system than this machine.
+func BuildFor(ctx context.Context, goos string, entries map[string]scenario.Image, log *slog.Logger) (cluster.Images, error) {
+	var images cluster.Images
+	for _, pattern := range slices.Sorted(maps.Keys(entries)) {
+		entry := entries[pattern]
+		image := cluster.Image{Pattern: pattern, Binary: entry.Binary, Stub: entry.Stub, Archive: entry.Archive, Env: entry.Env}
+		var err error
+		switch {
+		case entry.Go != "":
+			image.Binary, err = compileOnce(ctx, target{entry.Go, goos}, log)
+		case entry.Binary != "":
+			err = checkExecutable(entry.Binary)
+		case entry.Archive != "":
+			_, err = readArchive(entry.Archive, nil)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("image %s: %w", pattern, err)
+		}
+		images = append(images, image)
+	}
+	return images, nil
+}
+
+func checkExecutable(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a file; for a Go package, write go instead of binary", path)
+	case info.Mode()&0o111 == 0:
+		return fmt.Errorf("%s is not executable", path)
+	}
+	return nil
+}
+
+// target is a main package, as its folder or its one file, and the system to build it for.
+type target struct{ path, goos string }
+
+// Prebuilt, added to the path of a go entry, names a folder that holds its program.
+// Where there is one, nothing is compiled.
+const Prebuilt = ".seatrial-prebuilt"
+
+var (
+	// compiled maps each target to its binary.
+	compiled sync.Map
+	// compiling is held for one build, which uses every processor.
+	compiling = make(chan struct{}, 1)
+)
+
+func compileOnce(ctx context.Context, t target, log *slog.Logger) (string, error) {
+	if files, _ := os.ReadDir(t.path + Prebuilt); len(files) == 1 {
+		return filepath.Join(t.path+Prebuilt, files[0].Name()), nil
+	}
+	if binary, ok := compiled.Load(t); ok {
+		return binary.(string), nil
+	}
+	// The lock below would tell the user that this process waits for another.
+	select {
+	case compiling <- struct{}{}:
+		defer func() { <-compiling }()
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+	if binary, ok := compiled.Load(t); ok {
+		return binary.(string), nil
+	}
+	cache, err := binaries.CacheDir()
+	if err != nil {
+		return "", err
+	}
+	key := sha256.Sum256([]byte(t.path + "\x00" + t.goos))
+	dir := filepath.Join(cache, "go", fmt.Sprintf("%s-%x", filepath.Base(t.path), key[:8]))
+	unlock, err := binaries.Lock(ctx, dir, log)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	binary, err := t.compile(ctx, dir, log)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", t.path, err)
+	}
+	compiled.Store(t, binary)
+	return binary, nil
+}

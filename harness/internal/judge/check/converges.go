@@ -1,0 +1,62 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/seatrial/seatrial/harness/internal/judge/world"
+)
+
+// converges promises that each custom resource, and all under it, gets ready.
+type converges struct{}
+
+func (converges) broken(v view) []violation {
+	var violations []violation
+	stuck, roots := unready(v)
+	for _, root := range roots {
+		first := stuck[root][0]
+		found := violation{object: root.Ref, since: first.Flaw.Since, fallback: first.Flaw.Reason, story: about(root.Ref)}
+		found.message = fmt.Sprintf("%s %s", first.Ref, first.Flaw.Text)
+		if first != root {
+			found.message = fmt.Sprintf("%s does not get ready: %s", root.Ref, found.message)
+		}
+		for _, o := range stuck[root] {
+			found.related = append(found.related, o.Ref)
+		}
+		violations = append(violations, found)
+	}
+	for _, resource := range v.rest.Unanswered() {
+		if stuck[resource] == nil && neglected(v, resource) {
+			violations = append(violations, violation{
+				object: resource.Ref, since: resource.Born, fallback: world.NotReady, story: about(resource.Ref),
+				message: fmt.Sprintf("%s has no status, although others of its kind get one", resource.Ref),
+			})
+		}
+	}
+	return violations
+}
+
+// neglected reports whether a resource has been passed over. Nothing says that it
+// must ever get a status, unless its like have got one from an operator.
+func neglected(v view, resource *world.Object) bool {
+	return len(resource.State.Map("status")) == 0 && v.KindReports(resource) && !v.hides(resource, "status") && !v.Abandoned(resource) &&
+		slices.ContainsFunc(v.Operators, func(op *world.Operator) bool { return op.Reads(resource) })
+}
+
+// unready lists the objects that hold up each top-level resource, those nearest
+// to it first.
+func unready(v view) (stuck map[*world.Object][]*world.Object, roots []*world.Object) {
+	stuck = map[*world.Object][]*world.Object{}
+	depth, found := map[*world.Object]int{}, world.Set{}
+	for _, o := range v.Unready().Sorted() {
+		root := v.Root(o)
+		if root == nil || root.Gone || !v.HoldsUp(o) || v.hides(o, o.Flaw.Field) || o.Custom && v.Abandoned(o) {
+			continue
+		}
+		stuck[root], depth[o], found[root] = append(stuck[root], o), len(v.Lineage(o)), struct{}{}
+	}
+	for _, objects := range stuck {
+		slices.SortStableFunc(objects, func(a, b *world.Object) int { return depth[a] - depth[b] })
+	}
+	return stuck, found.Sorted()
+}

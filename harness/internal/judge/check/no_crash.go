@@ -1,0 +1,175 @@
+package check
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/explain"
+	"github.com/seatrial/seatrial/harness/internal/judge/field"
+	"github.com/seatrial/seatrial/harness/internal/judge/world"
+)
+
+var (
+	// panicLine is how the common runtimes report a fault that the program did not
+	// handle, or a null dereference that it survived, as a recovered panic is. Any
+	// other traceback is not one: correct programs log those too.
+	panicLine = regexp.MustCompile(`^panic: |^fatal error: |Observed a panic|"panic: |\[recovered\]|http: panic serving|` +
+		`thread '.*' .*panicked at|^Exception in thread |^Unhandled exception\. |UnhandledPromiseRejection|^Fatal Python error|^Segmentation fault|` +
+		`^(Attribute|Type)Error: .*'NoneType'|^TypeError: Cannot read properties of|^(Caused by: )?java\.lang\.NullPointerException|^System\.NullReferenceException`)
+	panicWords = []string{"panic", "atal ", "xception", "Unhandled", "recovered", "Segmentation", "Error: "}
+	// lossLine marks a panic as the way in which a program gives up its lease or rights.
+	lossLine = regexp.MustCompile(`(?i)leader ?election|leadership|\blease|forbidden|unauthorized`)
+)
+
+const (
+	// leaseMemory is how long after losing touch with its lease an operator may notice.
+	leaseMemory = 45 * time.Second
+	// killMemory is how long after a fault has ended an exit that it caused may be recorded.
+	killMemory = 15 * time.Second
+	// logLag is how long the rest of a trace, or the record of a fault, may take.
+	logLag    = 500 * time.Millisecond
+	keptTrace = 8
+)
+
+// noCrash promises that the operator neither panics nor exits of its own accord.
+type noCrash struct {
+	suspects []crash
+}
+
+// crash is a panic, or an exit if it has no text.
+type crash struct {
+	writer world.Writer
+	at     time.Duration
+	step   history.Step
+	text   string
+	code   int
+	// deprived means that the scenario had taken its lease or its rights.
+	deprived bool
+}
+
+func (n *noCrash) observe(v view, record history.Record, _ world.News) {
+	suspect := crash{at: v.now, step: v.Step}
+	switch line, exit := record.Line, record.Operator; {
+	case line != nil && isPanic(v, line.Text):
+		suspect.writer, suspect.text = world.Writer{Operator: line.Operator, Instance: line.Instance}, world.Gist(line.Text)
+	case exit != nil && exit.Event == history.Exited && !exit.Stopped:
+		suspect.writer, suspect.code = world.Writer{Operator: exit.Name, Instance: exit.Instance}, exit.ExitCode
+	default:
+		return
+	}
+	op := v.Operator(suspect.writer.Operator)
+	repeated := slices.ContainsFunc(n.suspects, func(c crash) bool { return c.writer == suspect.writer && c.text != "" && suspect.text != "" })
+	if op.Present() && !repeated && !v.except.Hide(op.Ref(), "") {
+		suspect.deprived = deprived(v, op)
+		n.suspects = append(n.suspects, suspect)
+	}
+}
+
+// isPanic lets off a blunder once a fault has begun: a program that takes an
+// error's body for the object, and then tries again, has come to no harm.
+func isPanic(v view, text string) bool {
+	return slices.ContainsFunc(panicWords, func(word string) bool { return strings.Contains(text, word) }) && panicLine.MatchString(text) ||
+		len(v.Faults) == 0 && world.Blunder.MatchString(text)
+}
+
+func (n *noCrash) broken(v view) []violation {
+	var violations []violation
+	for len(n.suspects) > 0 && v.ripe(n.suspects[0].at+logLag) {
+		c := n.suspects[0]
+		n.suspects = n.suspects[1:]
+		op := v.Operator(c.writer.Operator)
+		found := violation{object: op.Ref(), at: c.at, step: &c.step, cause: explain.Cause(explain.Crashes, op.Ref()), story: setting(nil)}
+		switch excused := c.deprived || deprived(v, op); {
+		case c.text != "" && (!excused || !lossLine.MatchString(c.text)):
+			found.reason, found.message = "Panic", fmt.Sprintf("operator %s panicked: %s", op.Name, field.Clip(c.text, 200))
+			found.facts = append([]string{fmt.Sprintf("%s logged at %s: %s", c.writer, world.Clock(c.at), c.text)}, after(op.Log.Lines, c.text)...)
+		case c.text == "" && !excused && !killed(v, c):
+			found.reason, found.message = "Exited", fmt.Sprintf("operator %s exited with code %d", op.Name, c.code)
+			found.facts = append([]string{fmt.Sprintf("%s exited at %s, and nothing had told it to", c.writer, world.Clock(c.at))}, before(op.Log.Lines, c.at)...)
+		default:
+			continue
+		}
+		for _, ref := range op.Objects {
+			if ref.Group == "apps" {
+				found.related = append(found.related, ref)
+			}
+		}
+		violations = append(violations, found)
+	}
+	return violations
+}
+
+// deprived reports whether a fault or a step has taken the operator's lease or
+// rights, or its installer has not given it those rights yet.
+func deprived(v view, op *world.Operator) bool {
+	lately := v.now - leaseMemory
+	if denied := op.Denied; denied != nil && denied.At >= lately && (v.RightsTaken(op) || op.Phase != history.Installed || denied.At < op.PhaseAt) {
+		return true
+	}
+	locks := v.Locks(op)
+	if op.LockFaulted > max(lately, 0) || slices.ContainsFunc(locks, func(lock *world.Lock) bool { return v.Usurped(lock, lately) }) {
+		return true
+	}
+	// Without the proxy there is no telling whether it has a lease.
+	return (len(locks) > 0 || op.Unproxied) && slices.ContainsFunc(v.Faults, func(fault *world.Fault) bool {
+		cutsOff := fault.Kind == "pause" && fault.MayHit(op.Name) || fault.Kind == "controlPlane" || fault.Kind == "node" ||
+			fault.Kind == "chaos" && hits(fault, op.Instances)
+		return cutsOff && fault.ActiveSince(lately)
+	})
+}
+
+// killed reports whether a fault ended the process, or froze it until its probes did.
+func killed(v view, c crash) bool {
+	return slices.ContainsFunc(v.Faults, func(fault *world.Fault) bool {
+		if fault.Began > c.at || !fault.ActiveSince(c.at-killMemory) {
+			return false
+		}
+		switch fault.Kind {
+		case "crash", "stale", "pause":
+			// A process that fails by itself after the kill has a code of its own.
+			return fault.MayHit(c.writer.Operator) && world.Signalled(c.code)
+		case "chaos":
+			return hits(fault, v.Operator(c.writer.Operator).Instances)
+		}
+		return fault.Kind == "node"
+	})
+}
+
+// hits reports whether a fault may have hit one of these pods. One that names no
+// object yet may have hit any.
+func hits(fault *world.Fault, instances []*world.Instance) bool {
+	return len(fault.Objects) == 0 || slices.ContainsFunc(fault.Objects, func(ref history.Ref) bool {
+		return slices.ContainsFunc(instances, func(i *world.Instance) bool { return i.Instance == ref.Name })
+	})
+}
+
+// after quotes the trace that follows a panic. A structured line has none: its
+// gist is not its text.
+func after(lines []world.Line, text string) []string {
+	i := slices.IndexFunc(lines, func(line world.Line) bool { return line.Text == text })
+	if i < 0 {
+		return nil
+	}
+	return quote(lines[i+1 : min(len(lines), i+1+keptTrace)])
+}
+
+// before quotes the last lines up to that time. A log may be read a little late.
+func before(lines []world.Line, then time.Duration) []string {
+	end := len(lines)
+	for end > 0 && lines[end-1].At > then+logLag/5 {
+		end--
+	}
+	return quote(lines[max(0, end-keptTrace/2):end])
+}
+
+func quote(lines []world.Line) []string {
+	var quoted []string
+	for _, line := range lines {
+		quoted = append(quoted, "log: "+field.Clip(line.Gist, 300))
+	}
+	return quoted
+}

@@ -1,0 +1,42 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/explain"
+	"github.com/seatrial/seatrial/harness/internal/judge/world"
+)
+
+// singleInstaller promises that no object is claimed by two installers.
+type singleInstaller struct{}
+
+func (singleInstaller) broken(v view) []violation {
+	if len(v.Operators) < 2 {
+		return nil
+	}
+	var violations []violation
+	for _, ref := range v.Shared() {
+		claimants := slices.DeleteFunc(slices.Clone(v.Installers(ref)), func(op *world.Operator) bool {
+			return !op.Present() || !slices.Contains(op.Objects, ref)
+		})
+		if len(claimants) < 2 || v.Get(ref) == nil || v.except.Hide(ref, "") || !collide(ref, claimants) {
+			continue
+		}
+		found := violation{reason: "SharedObject", object: ref, cause: "SharedObject " + explain.Installers(claimants)}
+		found.message = fmt.Sprintf("%s is claimed by %s", ref, explain.Installers(claimants))
+		for _, op := range claimants {
+			found.facts = append(found.facts, fmt.Sprintf("%s wrote it for operator %s, whose install ended at %s", op.Installer, op.Name, world.Clock(op.PhaseAt)))
+			found.since = max(found.since, op.PhaseAt)
+		}
+		violations = append(violations, found)
+	}
+	return violations
+}
+
+// collide leaves out a CRD that copies installed in the same way share, as they must.
+func collide(ref history.Ref, claimants []*world.Operator) bool {
+	return ref.Kind != "CustomResourceDefinition" ||
+		slices.ContainsFunc(claimants, func(op *world.Operator) bool { return op.Installer != claimants[0].Installer })
+}

@@ -1,0 +1,160 @@
+package endstate_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
+	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/reports"
+)
+
+type happening func(s *worldtest.Script, op worldtest.Operator)
+
+// play is the nth run of one scenario, with all that differs between clean runs.
+func play(t *testing.T, n int, happen happening) *endstate.State {
+	t.Helper()
+	s := worldtest.New(fmt.Sprintf("run-%0*d", n+1, n), nil)
+	op := s.Install("op", "run")
+	op.Database("db", 2)
+	owned := s.OwnedBy("Database/db")
+	ports := []string{"[{name: a, port: 1}, {name: b, port: 2}]", "[{name: b, port: 2}, {name: a, port: 1}]"}[n%2]
+	op.Create("Service/db", owned, fmt.Sprintf("spec: {clusterIP: 10.0.0.%d, ports: %s}", n, ports))
+	op.Create("Secret/db", owned, fmt.Sprintf("data: {key: digest-%d}", n))
+	op.Create("ConfigMap/db", owned, fmt.Sprintf("data: {peers: db-0.db.%s.svc, mode: fast}", s.Namespace))
+	op.Create("Deployment/proxy", owned, worldtest.Replicas(1, 1), "spec: {image: v2}")
+	hash := fmt.Sprint("7d9f8b6c", n+4)
+	set, pod := "proxy-"+hash, fmt.Sprintf("proxy-%s-x%dzzz", hash, n)
+	s.Add("ReplicaSet/"+set, s.OwnedBy("Deployment/proxy"), "metadata: {labels: {pod-template-hash: "+hash+"}}")
+	s.Add("Pod/"+pod, s.OwnedBy("ReplicaSet/"+set), worldtest.RunningPod,
+		fmt.Sprintf("{metadata: {generateName: %s-, labels: {pod-template-hash: %s}}, spec: {nodeName: worker%d, volumes: [{name: kube-api-access-abcd%[3]d}]}}", set, hash, n))
+	op.Update("Database/db", fmt.Sprintf(`status: {since: "2026-01-01T00:00:0%dZ", members: [{name: %s, uid: %s, ip: 10.1.0.%[1]d}]}`, n, pod, s.UID("Pod/"+pod)))
+	if happen != nil {
+		happen(s, op)
+	}
+	s.Mark(history.Teardown)
+	s.Remove("Database/db")
+	state, err := endstate.Of(s.All())
+	require.NoError(t, err)
+	return state
+}
+
+func found(findings []reports.Finding) (list []string) {
+	for _, f := range findings {
+		list = append(list, f.Reason+" "+f.Object)
+	}
+	return list
+}
+
+func TestCompare(t *testing.T) {
+	remake := func(s *worldtest.Script, op worldtest.Operator) {
+		op.Create("Secret/db", s.OwnedBy("Database/db"), "data: {key: other}")
+	}
+	const claim = "PersistentVolumeClaim/data-db-0"
+	for name, c := range map[string]struct {
+		happen       happening
+		fault, fresh string
+	}{
+		"nothing": {},
+		"a word that only this run hid": {happen: func(_ *worldtest.Script, op worldtest.Operator) {
+			op.Update("Deployment/proxy", `spec: {image: "[redacted]"}`)
+		}},
+		"a field": {
+			func(_ *worldtest.Script, op worldtest.Operator) { op.Update("Deployment/proxy", "spec: {image: v1}") },
+			"FieldDiffers Deployment/proxy", "FieldDiffers Deployment/proxy",
+		},
+		"a claim's size": {
+			func(s *worldtest.Script, _ worldtest.Operator) {
+				s.Set(claim, "spec: {resources: {requests: {storage: 2Gi}}}")
+			},
+			"FieldDiffers " + claim, "FieldDiffers " + claim,
+		},
+		"a child that never returns": {
+			func(s *worldtest.Script, _ worldtest.Operator) { s.Remove("Service/db") },
+			"ObjectMissing Service/db", "ObjectMissing Service/db",
+		},
+		"a child of the old release": {
+			func(s *worldtest.Script, op worldtest.Operator) { op.Create("Service/old", s.OwnedBy("Database/db")) },
+			"ObjectExtra Service/old", "ObjectExtra Service/old",
+		},
+		"a claim that is kept": {
+			happen: func(s *worldtest.Script, _ worldtest.Operator) { s.Add("PersistentVolumeClaim/data-db-2") },
+			fault:  "ObjectExtra PersistentVolumeClaim/data-db-2",
+		},
+		"a child that the operator replaced": {
+			happen: func(s *worldtest.Script, op worldtest.Operator) { op.Delete("Secret/db"); remake(s, op) },
+			fault:  "CountDiffers Secret/db",
+		},
+		"a stale checksum": {
+			happen: func(_ *worldtest.Script, op worldtest.Operator) {
+				op.Update("Deployment/proxy", "spec: {template: {metadata: {annotations: {checksum: 0a1b2c3d4e}}}}")
+			},
+			fault: "FieldDiffers Deployment/proxy",
+		},
+		"the release that it came from": {
+			happen: func(_ *worldtest.Script, op worldtest.Operator) {
+				op.Update("Database/db", "status: {upgradedFrom: v1}")
+			},
+			fault: "FieldDiffers Database/db",
+		},
+		"a child that a fault took": {happen: func(s *worldtest.Script, op worldtest.Operator) { s.Remove("Secret/db"); remake(s, op) }},
+		"a child that is replaced after an edit": {happen: func(s *worldtest.Script, op worldtest.Operator) {
+			s.Record(history.Record{Step: &history.Step{Verb: "patch", Phase: history.Passed, Objects: []history.Ref{s.Ref("Secret/db")}}})
+			op.Delete("Secret/db")
+			remake(s, op)
+		}},
+		"a claim that another made is tidied up": {happen: func(s *worldtest.Script, op worldtest.Operator) {
+			s.Add("PersistentVolumeClaim/data-db-2")
+			op.Delete("PersistentVolumeClaim/data-db-2")
+		}},
+		"a claim's old label": {
+			happen: func(s *worldtest.Script, _ worldtest.Operator) { s.Set(claim, "metadata: {labels: {version: v1}}") },
+			fault:  "FieldDiffers " + claim,
+		},
+		"generations and old conditions": {happen: func(s *worldtest.Script, op worldtest.Operator) {
+			op.Update("Database/db", `status: {observedGeneration: 7, conditions: [{type: Ready, status: "True", reason: Recovered}, {type: Upgrading, status: "False"}]}`)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			clean, got := []*endstate.State{play(t, 0, nil), play(t, 1, nil)}, play(t, 3, c.happen)
+			for check, want := range map[string]string{endstate.SameEndState: c.fault, endstate.UpgradeEqualsFresh: c.fresh} {
+				baseline := clean
+				if check == endstate.UpgradeEqualsFresh {
+					baseline = clean[:1]
+				}
+				findings := endstate.Compare(baseline, got, endstate.Options{Check: check})
+				if want == "" {
+					assert.Empty(t, findings, check)
+				} else {
+					assert.Equal(t, []string{want}, found(findings), check)
+				}
+			}
+		})
+	}
+}
+
+func TestNoiseIsLearntFromCleanRuns(t *testing.T) {
+	leader := func(name string) happening {
+		return func(_ *worldtest.Script, op worldtest.Operator) {
+			op.Update("Database/db", "status: {leader: "+name+"}")
+		}
+	}
+	got, options := play(t, 2, leader("c")), endstate.Options{Check: endstate.SameEndState}
+	assert.Empty(t, endstate.Compare([]*endstate.State{play(t, 0, leader("a")), play(t, 1, leader("b"))}, got, options))
+
+	steady := []*endstate.State{play(t, 0, leader("a")), play(t, 1, leader("a"))}
+	findings := endstate.Compare(steady, got, options)
+	require.Len(t, findings, 1)
+	assert.Equal(t, reports.SeverityFail, findings[0].Severity)
+	assert.Equal(t, `status.leader: expected "a", found "c"`, findings[0].Explanation[0])
+
+	options.Config = scenario.CheckConfig{Level: "warn"}
+	assert.Equal(t, reports.SeverityWarn, endstate.Compare(steady, got, options)[0].Severity)
+	options.Config = scenario.CheckConfig{Except: []scenario.Exception{{Object: "Database", Field: "status.leader"}}}
+	assert.Empty(t, endstate.Compare(steady, got, options))
+}

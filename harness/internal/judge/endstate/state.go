@@ -1,0 +1,131 @@
+// Package endstate compares the states in which runs ended.
+package endstate
+
+import (
+	"iter"
+	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/explain"
+	"github.com/seatrial/seatrial/harness/internal/judge/world"
+)
+
+// State is how a run stood just before teardown, in terms that do not depend on
+// the run: its custom resources, what is under them, and what operators wrote.
+type State struct {
+	// objects are by normalised name. Those with generated names share one.
+	objects map[history.Ref][]*object
+	counts  map[history.Ref]*count
+	// above names the custom resource that each name was last under.
+	above     map[history.Ref]history.Ref
+	explainer *explain.Explainer
+	at        time.Duration
+}
+
+type object struct {
+	// ref is its real name.
+	ref    history.Ref
+	fields map[string]any
+	// idle marks a workload that is scaled to nothing.
+	idle bool
+}
+
+// count is what became of the objects of one name.
+type count struct {
+	// last is the real name of the latest.
+	last  history.Ref
+	lives []life
+	// disturbed counts the steps' patches, and the deletions that were not an
+	// operator's: by a fault, a step or the garbage collector. Each may call for
+	// one more replacement.
+	disturbed int
+}
+
+// life says whether it was an operator that made one object, and that deleted it.
+type life struct{ made, deleted bool }
+
+// tally counts the operators' creations and deletions. To delete what somebody
+// else made, beyond the usual number of objects, is only to tidy up.
+func (c *count) tally(usual int) (made, deleted int) {
+	for i, l := range c.lives {
+		if l.made {
+			made++
+		}
+		if l.deleted && (l.made || i < usual) {
+			deleted++
+		}
+	}
+	return made, deleted
+}
+
+// Of reads a history up to its teardown.
+func Of(records iter.Seq2[history.Record, error]) (*State, error) {
+	w, state := world.New(), &State{objects: map[history.Ref][]*object{}, counts: map[history.Ref]*count{}, above: map[history.Ref]history.Ref{}}
+	var born []*world.Object
+	stems := map[*world.Object]string{}
+	patched := map[history.Ref]int{}
+	for record, err := range records {
+		if err != nil {
+			return nil, err
+		}
+		if record.Mark != nil && record.Mark.Kind == history.Teardown {
+			break
+		}
+		if step := record.Step; step != nil && step.Verb == "patch" && step.Phase == history.Passed {
+			for _, ref := range step.Objects {
+				patched[ref]++
+			}
+		}
+		if edit := w.Observe(record).Edit; edit != nil {
+			if _, known := stems[edit.Object]; !known {
+				born, stems[edit.Object] = append(born, edit.Object), record.Change.Object.GetGenerateName()
+			}
+		}
+	}
+	state.at, state.explainer = w.Now, explain.New(w, w.Now, nil, nil)
+	names := newNamer(w, born, stems)
+	for _, o := range born {
+		if compared(w, o) {
+			state.add(w, names, o)
+			state.counts[names.ref(o)].disturbed += patched[o.Ref]
+			delete(patched, o.Ref)
+		}
+	}
+	return state, nil
+}
+
+// compared picks what shows an operator's work. What Kubernetes derives from
+// that would only repeat it, and pods are kept because they may lag behind.
+func compared(w *world.World, o *world.Object) bool {
+	if o.IsLock() || o.Is("ControllerRevision", "EndpointSlice", "Endpoints", "PersistentVolume", "Node", "CustomResourceDefinition") ||
+		o.Labels[history.OperatorLabel] != "" || len(w.Installers(o.Ref)) > 0 {
+		return false
+	}
+	if parent := w.Parent(o); parent != nil && (parent.Is("Job", "CronJob") || parent.Is("Deployment") && o.Is("ReplicaSet")) {
+		return false
+	}
+	return o.Author.Known() || o.Creator.Known() || w.Root(o) != nil
+}
+
+func (s *State) add(w *world.World, names *namer, o *world.Object) {
+	ref := names.ref(o)
+	if root := w.Root(o); root != nil && root != o {
+		s.above[ref] = names.ref(root)
+	}
+	if s.counts[ref] == nil {
+		s.counts[ref] = &count{}
+	}
+	n := s.counts[ref]
+	n.last = o.Ref
+	deleted := o.Deletion != nil && o.Deletion.By.Known()
+	n.lives = append(n.lives, life{made: o.Creator.Known(), deleted: deleted})
+	if o.Deletion != nil && !deleted {
+		n.disturbed++
+	}
+	if !o.Gone {
+		s.objects[ref] = append(s.objects[ref], &object{
+			ref: o.Ref, fields: names.fields(o),
+			idle: o.IsWorkload() && !o.Is("DaemonSet") && o.State.Int("spec", "replicas") == 0,
+		})
+	}
+}

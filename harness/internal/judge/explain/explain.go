@@ -1,0 +1,282 @@
+// Package explain says why something is stuck: the chain from a custom resource
+// to the object that blocks it, and what the operator last did about it. Every
+// line is a fact of the history.
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
+	"github.com/seatrial/seatrial/harness/internal/judge/world"
+)
+
+// The reasons that only an explanation can find, beside those of world.Flaw and
+// quiescence.Outage.
+const (
+	ClassMissing       = "ClassMissing"
+	ClaimMissing       = "ClaimMissing"
+	ClaimNotResized    = "ClaimNotResized"
+	ClaimUnprovisioned = "ClaimUnprovisioned"
+	ConfigMapMissing   = "ConfigMapMissing"
+	CrashLoop          = "CrashLoop"
+	Crashes            = "Crashes"
+	FinalizerStuck     = "FinalizerStuck"
+	Forbidden          = "Forbidden"
+	GateClosed         = "GateClosed"
+	ImagePull          = "ImagePull"
+	KeepsChanging      = "KeepsChanging"
+	NodeNotReady       = "NodeNotReady"
+	ObjectMissing      = "ObjectMissing"
+	OperatorSilent     = "OperatorSilent"
+	ReconcileFailing   = "ReconcileFailing"
+	SecretMissing      = "SecretMissing"
+	Unschedulable      = "Unschedulable"
+	WebhookFailed      = "WebhookFailed"
+	WriteRejected      = "WriteRejected"
+)
+
+// Story is an explanation.
+type Story struct {
+	// Reason is the code of the root cause, and Culprit the object at which it
+	// lies. Both are empty if the history shows none.
+	Reason  string
+	Culprit history.Ref
+	Lines   []string
+	// Related are the objects that the lines name.
+	Related []history.Ref
+	// Stalled is when the last progress was made.
+	Stalled time.Duration
+
+	weight weight
+}
+
+// weight is how much a cause explains.
+type weight int
+
+const (
+	nothing weight = iota
+	symptom        // an object is not ready, and no more is known
+	owed           // an object waits for something that its operator must do
+	conduct        // what the operator does, or fails to do
+	blocker        // something that blocks whatever the operator does
+)
+
+// Cause is equal for the stories that have one root cause.
+func (s *Story) Cause() string {
+	if s.Reason == "" {
+		return ""
+	}
+	return Cause(s.Reason, s.Culprit)
+}
+
+// Cause names a root cause.
+func Cause(reason string, culprit history.Ref) string { return reason + " " + culprit.String() }
+
+func (s *Story) say(format string, args ...any) {
+	if line := fmt.Sprintf(format, args...); !slices.Contains(s.Lines, line) {
+		s.Lines = append(s.Lines, line)
+	}
+}
+
+func (s *Story) relate(refs ...history.Ref) {
+	for _, ref := range refs {
+		if ref.Name != "" && !slices.Contains(s.Related, ref) {
+			s.Related = append(s.Related, ref)
+		}
+	}
+}
+
+// blame names the root cause, unless one is known that explains more.
+func (s *Story) blame(w weight, reason string, culprit history.Ref) {
+	if w >= s.weight {
+		s.weight, s.Reason, s.Culprit = w, reason, culprit
+	}
+	s.relate(culprit)
+}
+
+func (s *Story) append(other *Story) {
+	for _, line := range other.Lines {
+		s.say("%s", line)
+	}
+	s.relate(other.Related...)
+	if other.Reason != "" {
+		s.blame(other.weight, other.Reason, other.Culprit)
+	}
+}
+
+// Explainer explains one moment. It must not outlive the next record.
+type Explainer struct {
+	world    *world.World
+	now      time.Duration
+	outages  []quiescence.Outage
+	loops    map[*world.Object]*quiescence.Churn // by top-level resource
+	children map[*world.Object][]*world.Object
+	roots    []*world.Object
+	// targets and rejections are by top-level resource; nil holds the rest.
+	targets    map[*world.Object][]*world.Target
+	rejections map[*world.Object][]*world.Rejection
+	rootNames  map[string]*world.Object
+}
+
+// New indexes the world once, so that each story costs only its own objects.
+func New(w *world.World, now time.Duration, outages []quiescence.Outage, loops []*quiescence.Churn) *Explainer {
+	e := &Explainer{
+		world: w, now: now, outages: outages, children: map[*world.Object][]*world.Object{}, rootNames: map[string]*world.Object{},
+		loops:   map[*world.Object]*quiescence.Churn{},
+		targets: map[*world.Object][]*world.Target{}, rejections: map[*world.Object][]*world.Rejection{},
+	}
+	for _, o := range w.Live().Sorted() {
+		if parent := w.Parent(o); parent != nil {
+			e.children[parent] = append(e.children[parent], o)
+		}
+		if o.Custom && w.Root(o) == o {
+			e.roots = append(e.roots, o)
+			e.rootNames[o.Name] = cmp.Or(e.rootNames[o.Name], o)
+		}
+	}
+	for _, loop := range loops {
+		// A loop over a status disturbs nothing below it.
+		if root := w.Root(loop.Object); root != nil && loop.Name != "" && !strings.HasPrefix(loop.Sample.Path, "status") && (e.loops[root] == nil || loop.Object.IsWorkload()) {
+			e.loops[root] = loop
+		}
+	}
+	for _, target := range w.Targets() {
+		root := e.rootOf(w.RefOf(target.Last.Request))
+		e.targets[root] = append(e.targets[root], target)
+	}
+	for _, rejection := range w.Rejections() {
+		if rejection.Count >= 2 && now < w.Lapses(rejection.Streak) {
+			root := e.rootOf(w.RefOf(rejection.Call.Request))
+			e.rejections[root] = append(e.rejections[root], rejection)
+		}
+	}
+	return e
+}
+
+// rootOf is the resource that an object is under or, failing that, named after.
+// An object that was never made can be placed only by its name.
+func (e *Explainer) rootOf(ref history.Ref) *world.Object {
+	if root := e.world.Root(e.world.Find(ref)); root != nil {
+		return root
+	}
+	parts := strings.Split(ref.Name, "-")
+	for length := len(parts); length > 0; length-- {
+		for from := 0; from+length <= len(parts); from++ {
+			if root := e.rootNames[strings.Join(parts[from:from+length], "-")]; root != nil {
+				return root
+			}
+		}
+	}
+	return nil
+}
+
+// Object explains an object that is not as it should be, or does not exist. A
+// ref without a name stands for a selection that found nothing.
+func (e *Explainer) Object(ref history.Ref) *Story {
+	s := &Story{}
+	o, root := e.world.Get(ref), e.rootOf(ref)
+	switch {
+	case o != nil && o != root:
+		e.tellPlace(s, o)
+		if o.Flaw != nil || o.Is("Service") {
+			e.tell(s, o, 0)
+		} else if o.Is("PersistentVolumeClaim") {
+			e.tellOutgrown(s, o)
+		}
+	case o == nil && ref.Name != "":
+		e.tellAbsence(s, ref)
+	}
+	if root == nil && (o == nil || len(e.roots) == 1 && o.Author.Known()) {
+		root = e.likeliestRoot()
+	}
+	if root != nil {
+		e.tellResource(s, root, o)
+	} else if o == nil || o.Author.Known() {
+		e.tellOperators(s, nil, nil)
+	}
+	e.tellContext(s)
+	return s
+}
+
+// likeliestRoot is the only resource, or the first that is in trouble.
+func (e *Explainer) likeliestRoot() *world.Object {
+	if len(e.roots) == 1 {
+		return e.roots[0]
+	}
+	for _, root := range e.roots {
+		if root.Flaw != nil || len(e.flawed(root)) > 0 {
+			return root
+		}
+	}
+	return nil
+}
+
+// tellPlace says how an object hangs under its resource, and when it last changed.
+func (e *Explainer) tellPlace(s *Story, o *world.Object) {
+	var above []string
+	for _, parent := range e.world.Lineage(o)[1:] {
+		above = append(above, parent.String())
+		s.relate(parent.Ref)
+	}
+	s.Stalled = o.Changed
+	if len(above) > 0 {
+		s.say("%s is under %s, and last changed at %s", o.Ref, strings.Join(above, ", under "), world.Clock(o.Changed))
+	}
+}
+
+// tellAbsence says that an object is not there, and what became of it.
+func (e *Explainer) tellAbsence(s *Story, ref history.Ref) {
+	s.relate(ref)
+	o := e.world.Find(ref)
+	if o == nil || o.Deletion == nil {
+		s.say("%s has never existed", ref)
+		return
+	}
+	s.say("%s was deleted at %s%s", ref, world.Clock(o.Deletion.At), Deleter(o))
+	if installers := e.world.Installers(ref); len(installers) > 0 {
+		s.say("%s was installed by %s", ref, Installers(installers))
+	}
+	if o.Author.Known() {
+		s.say("%s had written %s, and has not made it again", o.Author, ref)
+	}
+}
+
+// Deleter says by whom or during which step an object was deleted.
+func Deleter(o *world.Object) string {
+	switch step := world.StepName(o.Deletion.Step); {
+	case o.Deletion.By.Known():
+		return " by " + o.Deletion.By.String()
+	case step == "teardown":
+		return ", at teardown"
+	case step != "":
+		return fmt.Sprintf(", during step %q", step)
+	}
+	return ""
+}
+
+// Installers names installs: helm (as "a") and olm (as "b").
+func Installers(operators []*world.Operator) string {
+	var names []string
+	for _, op := range operators {
+		name := fmt.Sprintf("%s (as %q", op.Installer, op.Name)
+		if !op.Present() {
+			name += ", uninstalled at " + world.Clock(op.PhaseAt)
+		}
+		names = append(names, name+")")
+	}
+	return strings.Join(names, " and ")
+}
+
+// Some joins the first few of many names.
+func Some(names []string) string {
+	const most = 4
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,87 @@
+package world
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/judge/field"
+)
+
+// Line is a line of a log.
+type Line struct {
+	At   time.Duration
+	Text string
+	// Gist is the message and the error of a structured line that tells of
+	// trouble, without the fields around them. Otherwise it is Text.
+	Gist string
+	// Exception is the line of a stack trace that says what went wrong. In Errors,
+	// Text and Gist then begin with the message that the trace belongs to.
+	Exception string
+}
+
+// Log is the end of an operator's log, oldest line first.
+type Log struct {
+	// Lines are the latest of any kind, and Errors those that tell of trouble,
+	// which a chatty operator would otherwise push out.
+	Lines, Errors []Line
+
+	// heading is set while the last of Errors may still be followed by its trace.
+	heading bool
+}
+
+const keptLines = 256
+
+// Alternatives share one ^, since with one each regexp would scan the whole line.
+var (
+	troubleWords = []string{"error", "fail", "exception", "panic", "fatal", "forbidden", "cannot", "unable"}
+	tellingField = regexp.MustCompile(`[ ",{](?:msg|message|err|error|panic)(?:=|": ?)("(?:[^"\\]|\\.)*")`)
+	klogError    = regexp.MustCompile(`^[EF]\d{4} `)
+	traceFrame   = regexp.MustCompile(`^(\s|Traceback \(most recent)`)
+	exception    = regexp.MustCompile(`^[\w.$]*(Error|Exception)(: |$)`)
+
+	// Blunder matches the exceptions that a Go program would have panicked for.
+	Blunder = regexp.MustCompile(`^((Key|Index|Attribute|Name|UnboundLocal|ZeroDivision|Recursion|Reference)Error: |` +
+		`(java\.lang|System)\.(\w*IndexOutOf\w+|Arithmetic|DivideByZero|ClassCast)Exception)`)
+)
+
+func (l *Log) add(at time.Duration, text string) {
+	line := Line{At: at, Text: field.Clip(text, 700)}
+	if line.Gist = line.Text; line.Text == "" {
+		return
+	}
+	l.Lines = append(l.Lines[max(0, len(l.Lines)-keptLines):], line)
+	lower := strings.ToLower(line.Text)
+	switch {
+	case traceFrame.MatchString(text):
+	case exception.MatchString(text) && l.heading && at-l.Errors[len(l.Errors)-1].At < time.Second:
+		last := &l.Errors[len(l.Errors)-1]
+		last.Text, last.Gist, last.Exception = last.Text+": "+line.Text, last.Gist+": "+line.Text, line.Text
+		l.heading = false
+	case klogError.MatchString(text) || slices.ContainsFunc(troubleWords, func(word string) bool { return strings.Contains(lower, word) }):
+		line.Gist = Gist(text)
+		if l.heading = !exception.MatchString(text); !l.heading {
+			line.Exception = line.Text
+		}
+		l.Errors = append(l.Errors[max(0, len(l.Errors)-keptLines):], line)
+		l.Lines[len(l.Lines)-1] = line
+	default:
+		l.heading = false
+	}
+}
+
+// Gist shortens a line in JSON or logfmt to its message and its error.
+func Gist(text string) string {
+	var parts []string
+	for _, match := range tellingField.FindAllStringSubmatch(text, 3) {
+		if part, err := strconv.Unquote(match[1]); err == nil && part != "" {
+			parts = append(parts, part)
+		}
+	}
+	if len(parts) == 0 {
+		return field.Clip(text, 700)
+	}
+	return field.Clip(strings.Join(parts, ": "), 400)
+}

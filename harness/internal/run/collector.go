@@ -1,0 +1,70 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/history"
+)
+
+// How long the garbage collector can take to learn of a new kind: after a
+// restart, and by its own discovery, whose period is fixed at 30 s.
+const (
+	restartedCollector = 10 * time.Second
+	unaidedCollector   = 45 * time.Second
+)
+
+// collector keeps the garbage collector's start-up delay from being held against an operator.
+type collector struct {
+	cluster cluster.Cluster
+
+	mu sync.Mutex
+	// unknown is set while a kind has been defined since the collector last looked.
+	unknown bool
+	ready   time.Time
+}
+
+// observe notes new CRDs, whoever made them.
+func (c *collector) observe(r history.Record) {
+	if r.Change == nil || r.Change.Type != history.Added || r.Change.Resource != "customresourcedefinitions" {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unknown, c.ready = true, time.Now().Add(unaidedCollector)
+}
+
+// catchUp tells the collector of the kinds that it does not know, where the cluster can.
+// The time that this takes is the harness's, so ctx must not carry a step's timeout.
+func (c *collector) catchUp(ctx context.Context) error {
+	rediscoverer, ok := c.cluster.(cluster.Rediscoverer)
+	c.mu.Lock()
+	due := ok && c.unknown
+	c.unknown = c.unknown && !due
+	c.mu.Unlock()
+	if !due {
+		return nil
+	}
+	if err := rediscoverer.Rediscover(ctx); err != nil {
+		return fmt.Errorf("restarting the garbage collector: %w", err)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.unknown {
+		c.ready = time.Now().Add(restartedCollector)
+	}
+	return nil
+}
+
+// readyBy is when the collector surely knows every kind.
+func (c *collector) readyBy() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if now := time.Now(); now.After(c.ready) {
+		return now
+	}
+	return c.ready
+}

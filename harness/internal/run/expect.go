@@ -1,0 +1,94 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/scenario/matcher"
+)
+
+func (r *run) expect(ctx context.Context, s step) ([]history.Ref, error) {
+	within := cmp.Or(s.Expect.Within, r.scenario.Timeout)
+	if s.Expect.Log != "" {
+		return nil, r.expectLog(ctx, s.Expect, within)
+	}
+	return nil, r.awaitCondition(ctx, s.Expect.Condition, within, s.Expect.For)
+}
+
+// awaitCondition waits until spec holds, and then sees that it keeps holding.
+func (r *run) awaitCondition(ctx context.Context, spec scenario.Condition, within, hold time.Duration) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	by := (*selection).await
+	if hold > 0 {
+		by = (*selection).guard
+	}
+	w, err := r.watch(ctx, spec, by)
+	if err != nil {
+		return err
+	}
+	deadline := time.NewTimer(within)
+	defer deadline.Stop()
+	for failed := unreadable(spec.Selection, errNoAnswer); failed != nil; {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-deadline.C:
+			failed.message += fmt.Sprintf(" after %s", within)
+			failed.timedOut = within >= r.scenario.Timeout
+			return failed
+		case u := <-w.next():
+			if failed, _ = w.take(ctx, u); failed != nil && failed.reason == matcher.CELOverBudget {
+				return fmt.Errorf("%s: %s", describeSelection(spec.Selection), failed.message)
+			}
+		}
+	}
+	if hold == 0 {
+		return nil
+	}
+	since := time.Now()
+	for held := time.After(hold); ; {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-held:
+			return nil
+		case u := <-w.next():
+			if failed, known := w.take(ctx, u); known && failed != nil {
+				failed.message += fmt.Sprintf("; it held for %s of %s", time.Since(since).Round(time.Millisecond), hold)
+				return failed
+			}
+		}
+	}
+}
+
+// expectLog looks at all that the operator has logged in this run.
+func (r *run) expectLog(ctx context.Context, spec *scenario.Expect, within time.Duration) error {
+	pattern, err := regexp.Compile(spec.Log)
+	if err != nil {
+		return err
+	}
+	read := 0
+	found, err := r.monitor.await(ctx, time.Now().Add(within), func() (bool, time.Duration) {
+		for _, line := range r.monitor.linesFrom(read) {
+			read++
+			if (spec.Operator == "" || spec.Operator == line.Operator) && pattern.MatchString(line.Text) {
+				return true, 0
+			}
+		}
+		return false, 0
+	})
+	if found || err != nil {
+		return err
+	}
+	return &failure{
+		reason:   "NotLogged",
+		message:  fmt.Sprintf("%s logged nothing that matches %q after %s", cmp.Or(spec.Operator, "the operator"), spec.Log, within),
+		timedOut: within >= r.scenario.Timeout,
+	}
+}

@@ -1,0 +1,41 @@
+package fault
+
+import (
+	"context"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster/provisioner"
+	"github.com/seatrial/seatrial/harness/internal/history"
+)
+
+func stallStorage(_ context.Context, f *fault) (recovery, error) {
+	return f.keep(f.Supply.Stall(f.spec.Storage.Class), "waits for its volume"), nil
+}
+
+func withholdAddresses(_ context.Context, f *fault) (recovery, error) {
+	return f.keep(f.Supply.Withhold(f.spec.LoadBalancer.Service), "waits for its address"), nil
+}
+
+// keep makes a hold last as long as the fault, which fires when something is held back.
+func (f *fault) keep(hold *provisioner.Hold, waits string) recovery {
+	hit := func(ref history.Ref) { f.fired(ref.String()+" "+waits, ref) }
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		select {
+		case ref := <-hold.Hit():
+			hit(ref)
+		case <-f.ending:
+		}
+	}()
+	return func(ctx context.Context) (string, error) {
+		// Release lifts the hold before it looks at ctx.
+		proof, err := hold.Release(ctx)
+		<-watched
+		select {
+		case ref := <-hold.Hit():
+			hit(ref)
+		default:
+		}
+		return proof, err
+	}
+}

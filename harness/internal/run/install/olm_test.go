@@ -1,0 +1,145 @@
+package install
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
+)
+
+var bundled = scenario.Install{Name: "bundled", OLM: &scenario.OLM{Bundle: "testdata/bundle"}}
+
+func TestBundleFromInstallToUninstall(t *testing.T) {
+	r := newRig(t)
+	require.NoError(t, r.Install(r.ctx, bundled))
+	assert.ErrorContains(t, r.createWidget(), "no widgets today")
+	r.awaitLine("hello run", 1)
+	csv := r.get("csv/widgets.v1")
+	assert.Equal(t, "Succeeded", text(csv.Object, "status", "phase"))
+	assert.Equal(t, csv.GetUID(), r.get("Deployment/bundled").GetOwnerReferences()[0].UID)
+	assert.Len(t, r.names("ClusterRole", "olm.owner=widgets.v1,olm.owner.namespace=run"), 2)
+	assert.Contains(t, r.Emulated()[0], "OLM")
+	assert.Contains(t, child(r.get("Secret/bundled-service-cert").Object, "data"), "olmCAKey")
+	assert.Contains(t, r.names("RoleBinding", "olm.owner"), "bundled-service-cert")
+	assert.Contains(t, r.names("ClusterRoleBinding", "olm.owner"), "bundled-service-system:auth-delegator")
+
+	r.env.Vars["version"] = "2"
+	require.NoError(t, r.Upgrade(r.ctx, bundled))
+	assert.Equal(t, []string{"widgets.v2"}, r.names("csv", ""))
+	assert.Empty(t, r.names("ClusterRole", "olm.owner=widgets.v1"))
+	assert.Len(t, r.names("ValidatingWebhookConfiguration", ""), 1)
+	assert.ErrorContains(t, r.createWidget(), "no widgets today")
+
+	r.env.Vars["version"] = "3"
+	assert.ErrorContains(t, r.Upgrade(r.ctx, bundled), "would not upgrade widgets.v2 to widgets.v3")
+
+	require.NoError(t, r.Uninstall(r.ctx, "bundled"))
+	for _, kind := range []string{"Pod", "csv", "Service", "ValidatingWebhookConfiguration"} {
+		assert.Empty(t, r.names(kind, ""), kind)
+	}
+	assert.Empty(t, r.names("ClusterRole", "olm.owner"))
+	assert.NoError(t, r.createWidget(), "the CRD stays")
+}
+
+func TestBundleOverwritesWhatAChartOwns(t *testing.T) {
+	r := newRig(t)
+	require.NoError(t, r.Install(r.ctx, charted("op", "testdata/chart", nil)))
+	require.NoError(t, r.Install(r.ctx, bundled))
+	assert.Empty(t, r.get("ClusterRole/shared").GetAnnotations())
+	_, err := r.Operator("")
+	assert.ErrorContains(t, err, "bundled, op")
+
+	require.NoError(t, r.Uninstall(r.ctx, "op"))
+	assert.NotNil(t, r.get("ClusterRole/shared"), "Helm deletes only what carries its marks")
+	assert.ErrorContains(t, r.Install(r.ctx, charted("op", "testdata/chart", nil)), "invalid ownership metadata")
+	require.NoError(t, r.Uninstall(r.ctx, "bundled"))
+	assert.Nil(t, r.get("ClusterRole/shared"))
+}
+
+func TestBundleTakesNoStorageClass(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "class.yaml"), []byte("apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: {name: fast}\n"), 0o600))
+	_, err := readBundle(dir, manifest.Reader{})
+	assert.ErrorContains(t, err, "class.yaml:1:1: StorageClass/fast: OLM accepts no StorageClass")
+}
+
+func readVersion(t *testing.T, version string) *bundle {
+	b, err := readBundle("testdata/bundle", manifest.Reader{Vars: scenario.Vars{"version": version}})
+	require.NoError(t, err)
+	return b
+}
+
+func TestBundleFollowsBySkips(t *testing.T) {
+	old, next := readVersion(t, "2"), readVersion(t, "3")
+	next.csv.Annotations = map[string]string{"olm.skipRange": ">=1.0.0 <2.0.0"}
+	assert.Error(t, next.follows(old))
+	next.csv.Annotations = map[string]string{"olm.skipRange": ">=1.0.0 <3.0.0"}
+	assert.NoError(t, next.follows(old))
+	next.csv.Annotations, next.csv.Spec.Skips = nil, []string{"widgets.v2"}
+	assert.NoError(t, next.follows(old))
+}
+
+func TestBundleForAllNamespacesWithConversion(t *testing.T) {
+	b := readVersion(t, "1")
+	b.csv.Spec.InstallModes[0].Supported, b.csv.Spec.InstallModes[1].Supported = false, true
+	webhook := &b.csv.Spec.WebhookDefinitions[0]
+	webhook.Type, webhook.ConversionCRDs = "ConversionWebhook", []string{"widgets.example.com"}
+	plan, err := planOf(b)
+	require.NoError(t, err)
+	assert.Empty(t, plan.annotations["olm.targetNamespaces"])
+	var everywhere []any
+	for _, obj := range plan.objects {
+		if history.RefOf(obj).Kind == "ClusterRole" {
+			for _, rule := range children(obj.Object, "rules") {
+				everywhere = append(everywhere, rule["resources"].([]any)...)
+			}
+		}
+		if kube.IsCRD(obj) {
+			assert.Equal(t, "bundled-service", text(clientConfigs(obj)[0], "service", "name"))
+		}
+	}
+	assert.ElementsMatch(t, []any{"leases", "namespaces", "widgets"}, everywhere, "permissions count in every namespace")
+}
+
+func planOf(b *bundle) (*bundlePlan, error) {
+	set := NewSet(Env{Kube: &kube.Client{Namespace: "run"}})
+	return (&release{operator: set.named("op"), spec: scenario.Install{Namespace: "run"}, bundle: b}).planBundle()
+}
+
+func TestBundleWithoutEdgesFollowsAnOlderOne(t *testing.T) {
+	old, next := readVersion(t, "2"), readVersion(t, "3")
+	old.csv.Spec.Replaces, next.csv.Spec.Replaces = "", ""
+	assert.NoError(t, next.follows(old))
+	assert.Error(t, old.follows(next))
+}
+
+func TestCertificateMountKeepsAVolumeThatIsStillUsed(t *testing.T) {
+	pod := corev1.PodSpec{
+		InitContainers: []corev1.Container{{VolumeMounts: []corev1.VolumeMount{{Name: "shared", MountPath: "/work"}}}},
+		Containers:     []corev1.Container{{VolumeMounts: []corev1.VolumeMount{{Name: "shared", MountPath: "/certs"}}}},
+		Volumes:        []corev1.Volume{{Name: "shared"}, {Name: "olm"}},
+	}
+	mountCertificate(&pod, "secret", "olm", "/certs", "tls")
+	require.Len(t, pod.Volumes, 2)
+	assert.Equal(t, []string{"shared", "olm"}, []string{pod.Volumes[0].Name, pod.Volumes[1].Name})
+}
+
+func TestBundleNeedsItsCRDs(t *testing.T) {
+	set := NewSet(Env{})
+	r := &release{operator: set.named("op"), bundle: readVersion(t, "1"), knownCRDs: sets.New(csvDefinition().GetName())}
+	crds := &r.bundle.csv.Spec.CustomResourceDefinitions
+	crds.Required = []operatorsv1alpha1.CRDDescription{{Name: "widgets.example.com"}}
+	assert.NoError(t, r.prepareOLM(t.Context()), "the bundle holds it")
+	crds.Owned = []operatorsv1alpha1.CRDDescription{{Name: "gadgets.example.com"}}
+	assert.ErrorContains(t, r.prepareOLM(t.Context()), "gadgets.example.com")
+}

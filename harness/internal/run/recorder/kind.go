@@ -1,0 +1,141 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+)
+
+var errNotListed = errors.New("not listed yet")
+
+// kind follows one resource. Only its own goroutine touches known and first,
+// until stop has returned.
+type kind struct {
+	observer *Observer
+	resource schema.GroupVersionResource
+	known    map[types.UID]*unstructured.Unstructured
+	// first is the type of change for what the next list finds anew.
+	first    history.ChangeType
+	lost     atomic.Pointer[error]
+	answered chan struct{}
+	stop     func()
+}
+
+// follow starts to watch a resource. The caller holds o.mu.
+func (o *Observer) follow(resource schema.GroupVersionResource, first history.ChangeType, known map[types.UID]*unstructured.Unstructured) *kind {
+	if known == nil {
+		known = map[types.UID]*unstructured.Unstructured{}
+	}
+	ctx, cancel := context.WithCancel(o.ctx)
+	ended := make(chan struct{})
+	k := &kind{
+		observer: o, resource: resource, known: known, first: first, answered: make(chan struct{}),
+		stop: func() { cancel(); <-ended },
+	}
+	k.lost.Store(&errNotListed)
+	o.kinds[resource.GroupResource()] = k
+
+	answer := sync.OnceFunc(func() { close(k.answered) })
+	go func() {
+		defer close(ended)
+		defer answer()
+		Follow(ctx, o.client.Dynamic.Resource(resource), metav1.ListOptions{}, func(u Update) bool {
+			defer answer()
+			return k.update(u)
+		})
+	}()
+	return k
+}
+
+func (k *kind) update(u Update) bool {
+	switch {
+	case apierrors.IsForbidden(u.Err) && k.first == history.Existed:
+		k.lost.Store(nil)
+		return false // not ours to see
+	case u.Err != nil:
+		k.lost.Store(&u.Err)
+	case u.Listed != nil:
+		k.replace(u.Listed.Items, k.first)
+		k.first = history.Added
+		k.lost.Store(nil)
+	case u.Type == watch.Deleted:
+		k.record(history.Deleted, u.Object)
+	case u.Type == watch.Added:
+		k.record(history.Added, u.Object)
+	default:
+		k.record(history.Modified, u.Object)
+	}
+	return true
+}
+
+// replace records how a list differs from what was known.
+func (k *kind) replace(items []unstructured.Unstructured, anew history.ChangeType) {
+	listed := make(map[types.UID]bool, len(items))
+	for i := range items {
+		listed[items[i].GetUID()] = true
+	}
+	for uid, obj := range k.known {
+		if !listed[uid] {
+			k.record(history.Deleted, obj.DeepCopy())
+		}
+	}
+	for i := range items {
+		obj := &items[i]
+		switch old := k.known[obj.GetUID()]; {
+		case old == nil:
+			k.record(anew, obj)
+		case old.GetResourceVersion() != obj.GetResourceVersion():
+			k.record(history.Modified, obj)
+		}
+	}
+}
+
+// record takes over obj, which nobody may change afterwards.
+func (k *kind) record(change history.ChangeType, obj *unstructured.Unstructured) {
+	if k.observer.foreign[obj.GetNamespace()] {
+		return
+	}
+	manager := lastManager(obj)
+	unstructured.RemoveNestedField(obj.Object, "metadata", "managedFields")
+	if change == history.Deleted {
+		delete(k.known, obj.GetUID())
+	} else {
+		k.known[obj.GetUID()] = obj
+	}
+	isCRD := k.resource.GroupResource() == crds
+	if isCRD {
+		dropSchemas(obj)
+	}
+	k.observer.history.Record(history.Record{Change: &history.Change{
+		Type: change, Resource: k.resource.Resource, Manager: manager, Object: obj,
+	}})
+	if isCRD {
+		k.observer.defined(change, obj)
+	}
+}
+
+// lastManager is the manager with the latest write. The times are whole
+// seconds, so it names none where two managers share the latest.
+func lastManager(obj *unstructured.Unstructured) string {
+	var manager, latest string
+	for _, entry := range objectsAt(obj, "metadata", "managedFields") {
+		name, _ := entry["manager"].(string)
+		switch at, _ := entry["time"].(string); {
+		case at > latest:
+			manager, latest = name, at
+		case at == latest && name != manager:
+			manager = ""
+		}
+	}
+	return manager
+}

@@ -1,0 +1,150 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/check"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
+	"github.com/seatrial/seatrial/harness/internal/run/fault"
+	"github.com/seatrial/seatrial/harness/internal/run/install"
+	"github.com/seatrial/seatrial/harness/internal/run/proxy"
+	"github.com/seatrial/seatrial/harness/internal/run/recorder"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/reports"
+)
+
+// cleanUpBudget bounds each part of a clean-up that an interrupt or a broken cluster forces.
+const cleanUpBudget = 4 * time.Second
+
+// run is one scenario on one cluster.
+type run struct {
+	player   *Player
+	job      Job
+	scenario *scenario.Scenario
+	dir      string
+
+	cluster    cluster.Cluster
+	kubernetes string
+	kube       *kube.Client
+	private    string // a folder for credentials, removed at the end
+	history    *history.Log
+	monitor    *monitor
+	observer   *recorder.Observer
+	proxy      *proxy.Proxy
+	operators  *install.Set
+	faults     *fault.Set
+	collector  *collector
+	invariants []*invariant
+	violated   context.CancelCauseFunc // ends the steps with a broken invariant
+	kinds      kinds
+
+	// acted is when a step last did something that the history may not show yet.
+	acted time.Time
+	keep  bool
+	// differs is set if the run did not reach the state of its clean runs.
+	differs bool
+	// closers undo the set-up, last first.
+	closers []func(context.Context) error
+}
+
+// play sets up, plays and cleans up.
+func (r *run) play(ctx context.Context) (err error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	defer func() {
+		if cause := context.Cause(ctx); cause != nil {
+			err = cause
+		}
+		if closed := r.close(ctx); err == nil {
+			err = closed
+		}
+	}()
+	if err := r.setUp(ctx, abort); err != nil {
+		return err
+	}
+	if err := r.playSteps(ctx); err != nil {
+		return err
+	}
+	if err := r.awaitCleanState(ctx); err != nil {
+		return err
+	}
+	if err := r.tearDown(ctx); err != nil {
+		return err
+	}
+	if missed := ask(r.monitor, (*check.Judge).Bypassed); len(missed) > 0 {
+		return fmt.Errorf("the traffic of the operator %s missed the proxy, so it cannot be judged: "+
+			"either it hangs before its first request, or it does not find the API server by KUBERNETES_SERVICE_HOST or KUBECONFIG", strings.Join(missed, ", "))
+	}
+	return nil
+}
+
+// onClose adds a part of the clean-up.
+func (r *run) onClose(closer func(context.Context) error) { r.closers = append(r.closers, closer) }
+
+// close runs every closer, also after ctx has ended.
+func (r *run) close(ctx context.Context) error {
+	var errs []error
+	for _, closer := range slices.Backward(r.closers) {
+		errs = append(errs, outliving(ctx, closer))
+	}
+	return errors.Join(errs...)
+}
+
+// outliving calls do with a context that ends cleanUpBudget after ctx does.
+func outliving(ctx context.Context, do func(context.Context) error) error {
+	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(cleanUpBudget, cancel) })()
+	return do(late)
+}
+
+// describe fills in all of result that is not a judgement.
+func (r *run) describe(result *reports.Run) {
+	result.Kubernetes, result.Namespace = r.kubernetes, r.namespace()
+	if r.player.BackendName == "sim" {
+		result.Emulated = append(result.Emulated, "nodes are simulated")
+	}
+	if r.faults == nil {
+		return
+	}
+	cost := ask(r.monitor, (*check.Judge).Cost)
+	result.Cost = &cost
+	result.Faults = r.faults.Results()
+	result.Emulated = slices.Concat(result.Emulated, r.operators.Emulated(), r.faults.Emulated())
+}
+
+func (r *run) namespace() string {
+	namespace, _ := r.scenario.Vars["namespace"].(string)
+	return namespace
+}
+
+func (r *run) findings() []reports.Finding {
+	if r.monitor == nil {
+		return nil
+	}
+	return ask(r.monitor, (*check.Judge).Findings)
+}
+
+func (r *run) hasFindings() bool { return len(r.findings()) > 0 }
+
+func (r *run) failed() bool { return slices.ContainsFunc(r.findings(), fails) }
+
+func (r *run) mark(mark history.Mark) { r.history.Record(history.Record{Mark: &mark}) }
+
+// redacted keeps Secret values out of an error that goes into the report.
+func (r *run) redacted(err error) error {
+	if err == nil || r.history == nil {
+		return err
+	}
+	if clean := r.history.Redact(err.Error()); clean != err.Error() {
+		return errors.New(clean)
+	}
+	return err
+}

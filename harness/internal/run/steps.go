@@ -1,0 +1,178 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+)
+
+// verb is how one kind of step is played.
+type verb struct {
+	// play returns what it wrote. A *failure is the operator's or the scenario's;
+	// any other error is the harness's.
+	play func(r *run, ctx context.Context, s step) ([]history.Ref, error)
+	// waits is set for a verb that only looks at the cluster.
+	waits bool
+}
+
+// verbs is a function because always and settle refer back to it.
+func verbs() map[string]verb {
+	return map[string]verb{
+		"always":    {play: (*run).always, waits: true},
+		"apply":     {play: (*run).apply},
+		"delete":    {play: (*run).delete},
+		"exec":      {play: (*run).exec},
+		"expect":    {play: (*run).expect, waits: true},
+		"fault":     {play: (*run).fault},
+		"heal":      {play: (*run).heal},
+		"install":   {play: (*run).install},
+		"patch":     {play: (*run).patch},
+		"settle":    {play: (*run).settle, waits: true},
+		"uninstall": {play: (*run).uninstall},
+		"upgrade":   {play: (*run).upgrade},
+	}
+}
+
+// step is a scenario's step and its place among them.
+type step struct {
+	scenario.Step
+	index int
+}
+
+// failure is why a step failed.
+type failure struct {
+	reason, message string
+	details         []string
+	objects         []history.Ref
+	// timedOut means that the whole of timeout has passed, so the checks are due too.
+	timedOut bool
+}
+
+func (f *failure) Error() string {
+	return strings.Join(append([]string{f.message}, f.details...), "\n")
+}
+
+// playSteps plays the scenario's steps until one fails, and then the last settle.
+func (r *run) playSteps(ctx context.Context) error {
+	stepping, violated := context.WithCancelCause(ctx)
+	defer violated(nil)
+	r.violated = violated
+
+	var err error
+	for i := 0; i < len(r.scenario.Steps) && err == nil; i++ {
+		var strayed bool
+		if strayed, err = r.strays(stepping, i); strayed || err != nil {
+			break
+		}
+		err = r.playStep(stepping, step{r.scenario.Steps[i], i})
+	}
+	if err == nil && !r.differs {
+		err = r.giveChance(stepping, r.faults.Pending)
+	}
+	failed, isFailure := errors.AsType[*failure](err)
+	if err != nil && !isFailure {
+		return err
+	}
+	if err := r.healAll(ctx); err != nil {
+		return err
+	}
+	if failed == nil || !failed.timedOut {
+		last := step{scenario.Step{Settle: &scenario.Settle{}}, len(r.scenario.Steps)}
+		if err := r.playStep(ctx, last); err != nil && !errors.As(err, &failed) {
+			return err
+		}
+	}
+	if err := r.endInvariants(func(*invariant) bool { return true }); err != nil && !errors.As(err, &failed) {
+		return err
+	}
+	return nil
+}
+
+// playStep plays and records one step.
+func (r *run) playStep(ctx context.Context, s step) error {
+	verb := verbs()[s.Verb()]
+	// An invariant lasts through a step that waits, but not through one that may break it.
+	ends := func(i *invariant) bool { return s.Name != "" && i.step.Always.Until == s.Name }
+	if !verb.waits {
+		if err := r.endInvariants(ends); err != nil {
+			return err
+		}
+	}
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if !r.job.Quiet {
+		r.player.Log.Info(summary(s), "run", r.job.Case.ID, "step", fmt.Sprintf("%d/%d", s.index+1, len(r.scenario.Steps)+1))
+	}
+	r.recordStep(s, history.Step{Phase: history.Began})
+	written, err := verb.play(r, ctx, s)
+	if !verb.waits {
+		r.acted = time.Now()
+	}
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	if s.Always == nil || err != nil {
+		err = r.conclude(ctx, s, err)
+	}
+	if err != nil {
+		return err
+	}
+	r.recordStep(s, history.Step{Phase: history.Passed, Objects: written})
+	if s.Name == "" {
+		return nil
+	}
+	if err := r.faults.StepEnded(ctx, s.Name); err != nil {
+		return err
+	}
+	return r.endInvariants(ends)
+}
+
+// conclude weighs a step's outcome against its fails key, and records a failure.
+func (r *run) conclude(ctx context.Context, s step, outcome error) error {
+	failed, isFailure := errors.AsType[*failure](outcome)
+	if outcome != nil && !isFailure {
+		return outcome
+	}
+	if s.Fails != "" {
+		wanted, err := regexp.Compile(s.Fails)
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", s.Pos, err)
+		case failed == nil:
+			failed = &failure{reason: "DidNotFail", message: fmt.Sprintf("the step passed, but must fail with %q", s.Fails)}
+		case wanted.MatchString(failed.Error()):
+			return nil
+		default:
+			failed.details = append(failed.details, fmt.Sprintf("it must fail with %q", s.Fails))
+		}
+	}
+	if failed == nil {
+		return nil
+	}
+	if err := r.clusterAnswers(ctx); err != nil {
+		return err
+	}
+	// A settle that ran out has no finding of its own: the checks give the reasons.
+	if failed.reason != "" {
+		r.recordStep(s, history.Step{
+			Phase: history.Failed, Reason: failed.reason, Message: failed.message, Details: failed.details, Objects: failed.objects,
+		})
+	}
+	if failed.timedOut {
+		r.mark(history.Mark{Kind: history.Deadline})
+	}
+	return failed
+}
+
+func (r *run) recordStep(s step, record history.Step) {
+	record.Index, record.Name, record.Verb, record.Summary = s.index, s.Name, s.Verb(), describe(s.Step)
+	record.File, record.Line = s.Pos.File, s.Pos.Line
+	r.history.Record(history.Record{Step: &record})
+}
