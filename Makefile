@@ -69,16 +69,16 @@ bench: build
 	go test -p 1 -tags "$$tags" -run '^$$' -bench . -benchtime $(BENCHTIME) -timeout 60m $(CLUSTERS)
 	go test -p 1 -run '^$$' -bench . $$(go list ./... | grep -v $(CLUSTERS:.%=-e '%$$'))
 
-# The idle and the busy half each play at least SOAK runs, not counting skipped ones.
+# The idle and the busy half each make at least SOAK runs, not counting skipped ones.
 SOAK ?= 100
 soak: build
 	$(SEATRIAL) run $(SCENARIOS) --out $(OUT)/soak-first --quiet $(ARGS)
 	@set -e; passed=$$(grep -Ec '"verdict": *"pass"' $(OUT)/soak-first/report.json); \
-	play="$(SEATRIAL) run $(SCENARIOS) --quiet --repeat $$(( ($(SOAK) + passed - 1) / passed ))"; \
-	set -x; $$play --seed 1000 --out $(OUT)/soak-idle $(ARGS); \
+	run="$(SEATRIAL) run $(SCENARIOS) --quiet --repeat $$(( ($(SOAK) + passed - 1) / passed ))"; \
+	set -x; $$run --seed 1000 --out $(OUT)/soak-idle $(ARGS); \
 	busy=; trap 'kill $$busy' EXIT; trap 'exit 130' INT TERM HUP; \
 	for core in $$(seq $$(getconf _NPROCESSORS_ONLN)); do yes >/dev/null & busy="$$busy $$!"; done; \
-	$$play --seed 2000 --out $(OUT)/soak-busy $(ARGS)
+	$$run --seed 2000 --out $(OUT)/soak-busy $(ARGS)
 	$(SEATRIAL) prove scenarios --repeat 10 --out $(OUT)/soak-prove --quiet $(ARGS)
 	@if $(SEATRIAL) doctor --backend kind >/dev/null; then set -x; \
 		$(SEATRIAL) run $(SCENARIOS) --backend kind --repeat 2 --seed 3000 --out $(OUT)/soak-kind --quiet $(ARGS); \

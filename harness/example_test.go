@@ -23,7 +23,7 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-// A program plays scenarios, and reads their report.
+// A program runs scenarios, and reads their report.
 func Example() {
 	out, err := os.MkdirTemp("", "report")
 	if err != nil {
@@ -85,7 +85,7 @@ func TestProvider(t *testing.T) {
 
 	objects := config.Client().Resources()
 	name := metav1.ObjectMeta{Namespace: "default", Name: "cache"}
-	claim := &corev1.PersistentVolumeClaim{ObjectMeta: name, Spec: corev1.PersistentVolumeClaimSpec{
+	pvc := &corev1.PersistentVolumeClaim{ObjectMeta: name, Spec: corev1.PersistentVolumeClaimSpec{
 		StorageClassName: new("fast"),
 		AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 		Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{"storage": resource.MustParse("1Gi")}},
@@ -93,12 +93,12 @@ func TestProvider(t *testing.T) {
 	service := &corev1.Service{ObjectMeta: name, Spec: corev1.ServiceSpec{
 		Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 6379}},
 	}}
-	require.NoError(t, objects.Create(ctx, claim))
+	require.NoError(t, objects.Create(ctx, pvc))
 	require.NoError(t, objects.Create(ctx, service))
 	assert.EventuallyWithT(t, func(t *assert.CollectT) {
-		require.NoError(t, objects.Get(ctx, name.Name, name.Namespace, claim))
+		require.NoError(t, objects.Get(ctx, name.Name, name.Namespace, pvc))
 		require.NoError(t, objects.Get(ctx, name.Name, name.Namespace, service))
-		assert.Equal(t, corev1.ClaimBound, claim.Status.Phase)
+		assert.Equal(t, corev1.ClaimBound, pvc.Status.Phase)
 		assert.NotEmpty(t, service.Status.LoadBalancer.Ingress)
 	}, time.Minute, 100*time.Millisecond)
 

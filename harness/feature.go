@@ -22,7 +22,7 @@ func (s *Suite) Feature(name string, checks ...Check) features.Feature {
 	for _, c := range s.cases {
 		maps.DeleteFunc(shared, func(key, value string) bool { return c.File.Labels[key] != value })
 		feature.Assess(c.ID, func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
-			ctx.Value(trialKey{}).(*trial).play(ctx, t, c)
+			ctx.Value(trialKey{}).(*trial).execute(ctx, t, c)
 			return ctx
 		})
 	}

@@ -1,4 +1,4 @@
-// Package harness plays Seatrial scenarios from Go: in a program, in a test, or
+// Package harness runs Seatrial scenarios from Go: in a program, in a test, or
 // as a feature of sigs.k8s.io/e2e-framework, for which it also provides clusters.
 //
 // The sim backend starts the running program again, as a cluster's process. That
@@ -20,7 +20,7 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-// Options are the flags of seatrial run. The zero value plays on sim.
+// Options are the flags of seatrial run. The zero value runs on sim.
 type Options struct {
 	// Backend is sim, kind or existing.
 	Backend string
@@ -53,7 +53,7 @@ func (o Options) settings() campaign.Settings {
 	}
 }
 
-// Suite is valid scenarios, and how to play them.
+// Suite is valid scenarios, and how to run them.
 type Suite struct {
 	settings campaign.Settings
 	cases    []scenario.Case
@@ -76,7 +76,7 @@ func Load(options Options, paths ...string) (*Suite, error) {
 	return &Suite{settings: settings, cases: cases}, nil
 }
 
-// Run plays every run and writes the report. A run that fails is no error:
+// Run runs every case and writes the report. A run that fails is no error:
 // reports.ExitCode sums up the verdicts. If ctx ends, Run cleans up and reports
 // the runs that had finished. There is a report, also beside an error, unless
 // Out cannot be made.
@@ -85,7 +85,7 @@ func (s *Suite) Run(ctx context.Context) (*reports.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return finish(ctx, session, session.PlayAll(ctx, session.Jobs(s.cases...), func(run.Job, reports.Run) {}))
+	return finish(ctx, session, session.RunAll(ctx, session.Jobs(s.cases...), func(run.Job, reports.Run) {}))
 }
 
 func (s *Suite) open(ctx context.Context, out string) (*campaign.Session, error) {

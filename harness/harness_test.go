@@ -14,7 +14,7 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-// The test that must fail is played by a second process.
+// The test that must fail is run by a second process.
 func TestAFailedCheckFailsTheTestAndTheReport(t *testing.T) {
 	const outVariable = "SEATRIAL_TEST_FAILING_OUT"
 	if out := os.Getenv(outVariable); out != "" {

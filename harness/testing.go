@@ -19,13 +19,13 @@ import (
 // before teardown. It must not call t.Parallel.
 type Check func(t *testing.T, client klient.Client, namespace string)
 
-// Test plays the runs one after another, each as a subtest that is named by its
+// Test makes the runs one after another, each as a subtest that is named by its
 // id. A skipped run skips its subtest, and any other verdict but pass fails it.
 func (s *Suite) Test(t *testing.T, checks ...Check) {
 	t.Helper()
 	trial := s.begin(t.Context(), t, checks)
 	for _, c := range s.cases {
-		t.Run(c.ID, func(t *testing.T) { trial.play(t.Context(), t, c) })
+		t.Run(c.ID, func(t *testing.T) { trial.execute(t.Context(), t, c) })
 	}
 }
 
@@ -55,12 +55,12 @@ func (s *Suite) begin(ctx context.Context, t *testing.T, checks []Check) *trial 
 	return tr
 }
 
-func (tr *trial) play(ctx context.Context, t *testing.T, c scenario.Case) {
+func (tr *trial) execute(ctx context.Context, t *testing.T, c scenario.Case) {
 	t.Helper()
 	job := tr.session.Jobs(c)[0]
 	var own []reports.Finding
 	job.Inspect = func(_ context.Context, admin *rest.Config, namespace string) { own = tr.inspect(t, admin, namespace) }
-	run := tr.session.Play(ctx, job)
+	run := tr.session.Run(ctx, job)
 	if run.Findings = append(run.Findings, own...); len(own) > 0 && run.Verdict != reports.Fail {
 		run.Verdict, run.Message = reports.Fail, own[0].Message
 	}

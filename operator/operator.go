@@ -60,24 +60,24 @@ type Options struct {
 	ProbeAddress string
 }
 
-// Run operates until ctx ends or the lease is lost. While it lacks its rights
+// Run operates until ctx ends or the lease is lost. While it lacks its permissions
 // it leaves the lease to other copies, and is not ready.
 func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	log.FromContext(ctx).Info("starting", "release", options.Release, "defect", options.Defect)
-	rights, err := newRights(cluster)
+	permissions, err := newPermissions(cluster)
 	if err != nil {
 		return err
 	}
 	if options.ProbeAddress != "" {
-		stop, err := serveReadiness(options.ProbeAddress, rights)
+		stop, err := serveReadiness(options.ProbeAddress, permissions)
 		if err != nil {
 			return err
 		}
 		defer stop()
 	}
-	for rights.await(ctx) {
-		term, cancel := rights.whileHeld(ctx)
-		err := manage(term, rights.observing(cluster), options)
+	for permissions.await(ctx) {
+		term, cancel := permissions.whileHeld(ctx)
+		err := manage(term, permissions.observing(cluster), options)
 		ended := term.Err() != nil
 		cancel()
 		if !ended {
@@ -132,7 +132,7 @@ func newManager(cluster *rest.Config, options Options) (manager.Manager, error) 
 		Controller: config.Controller{
 			// A copy that waits for the lease fills its caches meanwhile.
 			EnableWarmup: new(true),
-			// The controllers are made anew whenever the rights come back.
+			// The controllers are made anew whenever the permissions come back.
 			SkipNameValidation: new(true),
 		},
 	})

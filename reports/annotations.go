@@ -28,8 +28,8 @@ type annotation struct {
 // comparison is nil without a baseline.
 func PrintAnnotations(w io.Writer, report *Report, comparison *Comparison) {
 	var all []annotation
-	changes := comparison.byPlay()
-	for _, repeats := range report.plays() {
+	changes := comparison.byKey()
+	for _, repeats := range report.byRun() {
 		run := repeats.worst()
 		if i := slices.IndexFunc(repeats, func(r Run) bool { return r.Proof == ProofBroken }); i >= 0 {
 			all = append(all, annotation{"error", run.File, 0, run.ID, brokenProof + "\n" + describe(repeats[i]).String()})
@@ -37,7 +37,7 @@ func PrintAnnotations(w io.Writer, report *Report, comparison *Comparison) {
 		if run.Proof != "" {
 			continue
 		}
-		change := changes[run.play()]
+		change := changes[run.runKey()]
 		for _, findings := range run.causes() {
 			first, level := findings[0], "warning"
 			if first.fails() && (comparison == nil || change.Worse) {

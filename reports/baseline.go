@@ -42,7 +42,7 @@ func WriteBaseline(path string, report *Report) error {
 		return fmt.Errorf("%s is left as it is: the report is only shard %s", path, report.Shard)
 	}
 	sorted := slices.SortedStableFunc(slices.Values(report.Runs), func(a, b Run) int {
-		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.play().cluster(), b.play().cluster()), cmp.Compare(a.Repeat, b.Repeat))
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.runKey().cluster(), b.runKey().cluster()), cmp.Compare(a.Repeat, b.Repeat))
 	})
 	var lines []string
 	for _, run := range sorted {

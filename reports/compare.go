@@ -59,29 +59,29 @@ func Compare(baseline, current *Report) *Comparison {
 
 	comparison := &Comparison{Changes: []Change{}}
 	present := map[string]bool{}
-	for _, now := range current.plays() {
-		play := now[0].play()
-		present[play.id] = true
-		before := byID[play.id]
-		if alike := before.where(func(run Run) bool { return run.play() == play }); len(alike) > 0 {
+	for _, now := range current.byRun() {
+		runKey := now[0].runKey()
+		present[runKey.id] = true
+		before := byID[runKey.id]
+		if alike := before.where(func(run Run) bool { return run.runKey() == runKey }); len(alike) > 0 {
 			before = alike
 		}
-		comparison.Changes = append(comparison.Changes, compare(play, before, now))
+		comparison.Changes = append(comparison.Changes, compare(runKey, before, now))
 	}
 	if current.Shard != nil && current.Shard.Count > 1 || current.Exploration != nil && current.Exploration.Left > 0 {
 		return comparison
 	}
 	for _, before := range earlier {
 		if !present[before[0].ID] {
-			comparison.Changes = append(comparison.Changes, compare(play{id: before[0].ID}, before, nil))
+			comparison.Changes = append(comparison.Changes, compare(runKey{id: before[0].ID}, before, nil))
 		}
 	}
 	return comparison
 }
 
-func compare(play play, before, now runs) Change {
+func compare(runKey runKey, before, now runs) Change {
 	change := Change{
-		ID: play.id, Backend: play.backend, Kubernetes: play.kubernetes,
+		ID: runKey.id, Backend: runKey.backend, Kubernetes: runKey.kubernetes,
 		Status: status(before, now), Was: before.verdict(), Now: now.verdict(), Costlier: costlier(before, now),
 	}
 	if change.Was == Fail && change.Now == Fail {
@@ -129,7 +129,7 @@ func newFindings(before, now runs) []Finding {
 	return found
 }
 
-// with returns the changes of one status. Like byPlay, it accepts a nil comparison.
+// with returns the changes of one status. Like byKey, it accepts a nil comparison.
 func (c *Comparison) with(status Status) []Change {
 	if c == nil {
 		return nil
@@ -137,11 +137,11 @@ func (c *Comparison) with(status Status) []Change {
 	return slices.DeleteFunc(slices.Clone(c.Changes), func(change Change) bool { return change.Status != status })
 }
 
-func (c *Comparison) byPlay() map[play]Change {
-	changes := map[play]Change{}
+func (c *Comparison) byKey() map[runKey]Change {
+	changes := map[runKey]Change{}
 	if c != nil {
 		for _, change := range c.Changes {
-			changes[change.play()] = change
+			changes[change.runKey()] = change
 		}
 	}
 	return changes

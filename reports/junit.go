@@ -58,7 +58,7 @@ func writeJUnit(w io.Writer, report *Report, _ WriteOptions) error {
 		for _, run := range scenario {
 			name := run.name()
 			if severalClusters {
-				name += " on " + run.play().cluster()
+				name += " on " + run.runKey().cluster()
 			}
 			suite.add(name, run, report.Exploration != nil)
 			seconds += run.Seconds

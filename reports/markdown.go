@@ -46,13 +46,13 @@ func writeMarkdown(w io.Writer, report *Report, options WriteOptions) error {
 		parts = append(parts, strings.Join(items, ""))
 	}
 
-	worst := map[play]Run{}
-	for _, repeats := range report.plays() {
-		worst[repeats[0].play()] = repeats.worst()
+	worst := map[runKey]Run{}
+	for _, repeats := range report.byRun() {
+		worst[repeats[0].runKey()] = repeats.worst()
 	}
 	shown := 0
 	for _, note := range notes {
-		run, ran := worst[note.play]
+		run, ran := worst[note.runKey]
 		if !ran || run.Verdict == Pass {
 			continue
 		}

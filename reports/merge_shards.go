@@ -17,7 +17,7 @@ func (p part) division() Shard {
 	}
 }
 
-// missingShards checks each division by itself. A division may have been played on
+// missingShards checks each division by itself. A division may have been run on
 // several backends or versions; then each of its shards must come equally often.
 func missingShards(parts []part) ([]Shard, error) {
 	sharded := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return p.division().Count == 0 })
@@ -72,13 +72,13 @@ func absentFrom(division []part) []Shard {
 // checkDisjoint passes over runs that never had a cluster, and so no version to
 // tell them apart by.
 func checkDisjoint(parts []part) error {
-	holders := map[play]part{}
+	holders := map[runKey]part{}
 	for _, part := range parts {
 		for _, run := range part.Runs {
-			other, held := holders[run.play()]
+			other, held := holders[run.runKey()]
 			switch {
 			case !held || other.Report == part.Report || run.Kubernetes == "" && run.Verdict != Pass && run.Verdict != Fail:
-				holders[run.play()] = part
+				holders[run.runKey()] = part
 			case other.division() != part.division():
 				return mismatch(other, part)
 			case other.Shard != nil && part.Shard != nil && *other.Shard == *part.Shard:

@@ -8,14 +8,14 @@ import (
 // verdicts are in order of how much they need attention.
 var verdicts = []Verdict{Fail, Error, Inconclusive, Pass, Skipped}
 
-// play is what the repeats of a run have in common.
-type play struct{ id, backend, kubernetes string }
+// runKey is what the repeats of a run have in common.
+type runKey struct{ id, backend, kubernetes string }
 
-func (r Run) play() play { return play{r.ID, r.Backend, r.Kubernetes} }
+func (r Run) runKey() runKey { return runKey{r.ID, r.Backend, r.Kubernetes} }
 
-func (c Change) play() play { return play{c.ID, c.Backend, c.Kubernetes} }
+func (c Change) runKey() runKey { return runKey{c.ID, c.Backend, c.Kubernetes} }
 
-func (p play) cluster() string { return strings.TrimSpace(p.backend + " " + p.kubernetes) }
+func (p runKey) cluster() string { return strings.TrimSpace(p.backend + " " + p.kubernetes) }
 
 // runs is any number of runs, judged together.
 type runs []Run
@@ -36,7 +36,7 @@ func groupBy[S ~[]T, T any, K comparable](items S, key func(T) K) []S {
 	return groups
 }
 
-func (r *Report) plays() []runs { return groupBy(runs(r.Runs), Run.play) }
+func (r *Report) byRun() []runs { return groupBy(runs(r.Runs), Run.runKey) }
 
 func (rs runs) where(keep func(Run) bool) runs {
 	return slices.DeleteFunc(slices.Clone(rs), func(run Run) bool { return !keep(run) })

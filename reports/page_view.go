@@ -69,10 +69,10 @@ func newPageView(report *Report, comparison *Comparison) *pageView {
 	if report.Exploration != nil {
 		page.Plans, page.Found = report.Exploration.tally(), report.Exploration.Found
 	}
-	changes, severalClusters := comparison.byPlay(), report.severalClusters()
+	changes, severalClusters := comparison.byKey(), report.severalClusters()
 	anchors, clusters := map[string]int{}, map[string]bool{}
-	for _, repeats := range report.plays() {
-		change := changes[repeats[0].play()]
+	for _, repeats := range report.byRun() {
+		change := changes[repeats[0].runKey()]
 		if repeats.flaky() {
 			change.Status = Flaky
 		}
@@ -107,7 +107,7 @@ func newPageView(report *Report, comparison *Comparison) *pageView {
 
 func newRunView(run Run, change Change, compared bool) *runView {
 	view := &runView{
-		Run: run, Name: run.name(), Outcome: verdictPast[run.Verdict], Cluster: run.play().cluster(), Headline: run.headline(), Change: change,
+		Run: run, Name: run.name(), Outcome: verdictPast[run.Verdict], Cluster: run.runKey().cluster(), Headline: run.headline(), Change: change,
 		Tags: []string{string(run.Verdict)},
 	}
 	if compared {
@@ -196,7 +196,7 @@ func label(run Run, repeated, severalClusters bool) string {
 	}
 	parts := []string{values}
 	if severalClusters {
-		parts = append(parts, run.play().cluster())
+		parts = append(parts, run.runKey().cluster())
 	}
 	if repeated {
 		parts = append(parts, fmt.Sprintf("#%d", run.Repeat))

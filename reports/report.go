@@ -1,4 +1,4 @@
-// Package reports is the result of playing scenarios, and its writers.
+// Package reports is the result of running scenarios, and its writers.
 package reports
 
 import "time"
@@ -43,7 +43,7 @@ const (
 	Skipped      Verdict = "skipped"
 )
 
-// Run is one play of a scenario.
+// Run is one run of a scenario.
 type Run struct {
 	// ID is the scenario's name and its matrix values. Repeats share it.
 	ID       string `json:"id"`

@@ -35,7 +35,7 @@ func PrintSummary(w io.Writer, report *Report, comparison *Comparison) {
 
 // note is a run that a summary names.
 type note struct {
-	play    play
+	runKey  runKey
 	label   string
 	name    string
 	details []string
@@ -45,25 +45,25 @@ type note struct {
 func notes(report *Report, comparison *Comparison) []note {
 	var notes []note
 	severalClusters := report.severalClusters()
-	add := func(play play, label string, details []string) {
-		name := play.id
-		if severalClusters && play.cluster() != "" {
-			name += " on " + play.cluster()
+	add := func(runKey runKey, label string, details []string) {
+		name := runKey.id
+		if severalClusters && runKey.cluster() != "" {
+			name += " on " + runKey.cluster()
 		}
-		notes = append(notes, note{play, label, name, details})
+		notes = append(notes, note{runKey, label, name, details})
 	}
 	// A plan that never fires is an ordinary outcome of exploring.
 	ordinary := func(verdict Verdict) bool { return verdict == Inconclusive && report.Exploration != nil }
 
 	if comparison == nil {
-		plays := report.plays()
-		slices.SortStableFunc(plays, func(a, b runs) int { return a.verdict().rank() - b.verdict().rank() })
-		for _, repeats := range plays {
+		byRun := report.byRun()
+		slices.SortStableFunc(byRun, func(a, b runs) int { return a.verdict().rank() - b.verdict().rank() })
+		for _, repeats := range byRun {
 			switch verdict := repeats.verdict(); {
 			case repeats.flaky():
-				add(repeats[0].play(), string(Flaky), []string{fmt.Sprintf("%d of %d repeats failed", repeats.count(Fail), len(repeats))})
+				add(repeats[0].runKey(), string(Flaky), []string{fmt.Sprintf("%d of %d repeats failed", repeats.count(Fail), len(repeats))})
 			case verdict.rank() < Pass.rank() && !ordinary(verdict):
-				add(repeats[0].play(), verdictPast[verdict], nil)
+				add(repeats[0].runKey(), verdictPast[verdict], nil)
 			}
 		}
 		return notes
@@ -72,9 +72,9 @@ func notes(report *Report, comparison *Comparison) []note {
 		for _, change := range comparison.with(status) {
 			switch {
 			case status != Unchanged && status != NewPass && !ordinary(change.Now):
-				add(change.play(), string(status), change.details())
+				add(change.runKey(), string(status), change.details())
 			case len(change.Costlier) > 0:
-				add(change.play(), "costlier", change.Costlier)
+				add(change.runKey(), "costlier", change.Costlier)
 			}
 		}
 	}
@@ -103,7 +103,7 @@ func (v Verdict) rank() int { return slices.Index(verdicts, v) }
 // severalClusters ignores runs that ended before they knew their cluster's version.
 func (r *Report) severalClusters() bool {
 	started := runs(r.Runs).where(func(run Run) bool { return run.Kubernetes != "" })
-	return len(groupBy(started, func(run Run) string { return run.play().cluster() })) > 1
+	return len(groupBy(started, func(run Run) string { return run.runKey().cluster() })) > 1
 }
 
 func (r *Report) tally() string {
@@ -121,5 +121,5 @@ func (r *Report) tally() string {
 }
 
 func (e *Exploration) tally() string {
-	return fmt.Sprintf("plans: %d derived, %d dropped, %d played, %d never fired, %d left", e.Planned, e.Dropped, e.Played, e.Unfired, e.Left)
+	return fmt.Sprintf("plans: %d derived, %d dropped, %d run, %d never fired, %d left", e.Planned, e.Dropped, e.Played, e.Unfired, e.Left)
 }

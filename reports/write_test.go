@@ -72,7 +72,7 @@ func TestPrintRunShowsOneCauseOnce(t *testing.T) {
   PersistentVolumeClaim/data-db-3 is Pending
   no pod uses it
   same cause, expect: StatefulSet/db: has 3 replicas
-  at step "claims grow", scenarios/scale.yaml:14
+  at step "PVCs grow", scenarios/scale.yaml:14
   warning single-installer: ClusterRole/op: is shared
     by two
   fault mid-resize: fired and healed

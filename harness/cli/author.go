@@ -25,7 +25,7 @@ func initCommand() *cobra.Command {
 			for _, note := range notes {
 				fmt.Fprintln(cmd.OutOrStdout(), note)
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Play it with: seatrial run %[1]s\n", path)
+			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Run it with: seatrial run %[1]s\n", path)
 			return nil
 		},
 	}

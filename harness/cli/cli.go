@@ -86,7 +86,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "seatrial",
 		Short: "Test Kubernetes operators under faults, and learn why they get stuck",
-		Long: `Seatrial installs an unmodified operator, plays a scenario against it while faults
+		Long: `Seatrial installs an unmodified operator, runs a scenario against it while faults
 are injected, and says whether the operator kept its promises and, if not, why.
 
 Exit codes: 0 all passed; 1 an operator failed; 2 bad input; 3 no full answer; 130 interrupted.`,

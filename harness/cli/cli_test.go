@@ -19,7 +19,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"seatrial": func() { os.Exit(cli.Main(os.Args[1:])) }, "flood": flood})
 }
 
-// TestScripts plays the command line as a user would, on the sim backend.
+// TestScripts runs the command line as a user would, on the sim backend.
 func TestScripts(t *testing.T) {
 	cache, err := binaries.CacheDir()
 	require.NoError(t, err)

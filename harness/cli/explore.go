@@ -16,7 +16,7 @@ import (
 
 type exploreFlags struct {
 	selected selectFlags
-	play     playFlags
+	sessions sessionFlags
 	baseline baselineFlag
 	budget   time.Duration
 }
@@ -25,7 +25,7 @@ func exploreCommand() *cobra.Command {
 	var flags exploreFlags
 	cmd := &cobra.Command{
 		Use:   "explore FILE",
-		Short: "Derive fault plans from clean runs of a scenario, and play them",
+		Short: "Derive fault plans from clean runs of a scenario, and run them",
 		Long: `Explore aims a fault at each window that clean runs of a scenario show, and writes the
 smallest scenario that still fails for each cause to found/ in the report's folder.
 After an interrupt, the same command goes on where it was.`,
@@ -33,9 +33,9 @@ After an interrupt, the same command goes on where it was.`,
 		RunE:    flags.run,
 	}
 	flags.selected.add(cmd)
-	flags.play.add(cmd)
+	flags.sessions.add(cmd)
 	flags.baseline.add(cmd, "fail only on what is worse than in this earlier report `FILE`")
-	cmd.Flags().DurationVar(&flags.budget, "budget", 0, "play no plan beyond this `DURATION` (default: play all)")
+	cmd.Flags().DurationVar(&flags.budget, "budget", 0, "run no plan beyond this `DURATION` (default: run all)")
 	return cmd
 }
 
@@ -56,24 +56,24 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	session, err := f.play.open(cmd)
+	session, err := f.sessions.open(cmd)
 	if err != nil {
 		return err
 	}
 	file, isFile := cmd.ErrOrStderr().(*os.File)
 	bar := progressBar{out: cmd.ErrOrStderr(), redraws: isFile && term.IsTerminal(int(file.Fd()))}
-	if f.play.quiet {
+	if f.sessions.quiet {
 		bar.out = io.Discard
 	}
 	runs, exploration, err := explore.Explore(cmd.Context(), session, cases, explore.Options{
-		Budget: f.budget, Shard: f.play.shard.Shard, Progress: bar.draw,
+		Budget: f.budget, Shard: f.sessions.shard.Shard, Progress: bar.draw,
 		Found: func(run reports.Run) {
 			bar.erase()
 			reports.PrintRun(cmd.OutOrStdout(), run)
 		},
 	})
 	bar.erase()
-	report := f.play.finish(cmd, session, runs)
+	report := f.sessions.finish(cmd, session, runs)
 	report.Exploration = exploration
 	if err != nil {
 		report.Gaps = append(report.Gaps, err.Error())

@@ -32,7 +32,7 @@ func (f *selectFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "set a variable or pin a matrix axis, as `NAME=VALUE`")
 	cmd.Flags().StringArrayVar(&f.names, "name", nil, "only scenarios whose name matches `GLOB`, or the run with this id")
 	cmd.Flags().StringArrayVarP(&f.labels, "label", "l", nil, "only scenarios whose labels match `SELECTOR`, such as case=upgrade")
-	cmd.Flags().StringVar(&f.backend, "backend", "sim", "where to play: "+strings.Join(campaign.Backends(), ", "))
+	cmd.Flags().StringVar(&f.backend, "backend", "sim", "where to run: "+strings.Join(campaign.Backends(), ", "))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions(campaign.Backends(), cobra.ShellCompDirectiveNoFileComp)))
 }
 
@@ -59,24 +59,24 @@ func (f *selectFlags) cases(cmd *cobra.Command, paths []string) ([]scenario.Case
 	return selection.Cases()
 }
 
-// playFlags say how runs are played.
-type playFlags struct {
+// sessionFlags say how runs are run.
+type sessionFlags struct {
 	settings campaign.Settings
 	shard    shardFlag
 	quiet    bool
 	pause    bool
 }
 
-func (f *playFlags) add(cmd *cobra.Command) {
+func (f *sessionFlags) add(cmd *cobra.Command) {
 	flags, s := cmd.Flags(), &f.settings
 	flags.StringVar(&s.Cluster.Context, "context", "", "the kubeconfig context `NAME` of an existing cluster")
 	flags.StringVar(&s.Cluster.ControlPlane, "control-plane", "", "on sim, take the Kubernetes programs from `DIR`")
 	flags.StringVar(&s.Cluster.NodeImage, "node-image", "", "on kind, use this node `IMAGE`")
 	flags.StringVar(&s.Out, "out", defaultOut, "write the report into `DIR`")
 	flags.Int64Var(&s.Seed, "seed", 1, "the seed of every random choice")
-	flags.IntVar(&s.Repeat, "repeat", 1, "play each run `N` times, with the seed counted up")
-	flags.IntVar(&s.Parallel, "parallel", 0, "on sim, play `N` runs at once (default: what the machine bears)")
-	flags.Var(&f.shard, "shard", "play only part `I/N` of the runs; I counts from 0")
+	flags.IntVar(&s.Repeat, "repeat", 1, "make each run `N` times, with the seed counted up")
+	flags.IntVar(&s.Parallel, "parallel", 0, "on sim, make `N` runs at once (default: what the machine bears)")
+	flags.Var(&f.shard, "shard", "make only part `I/N` of the runs; I counts from 0")
 	flags.BoolVar(&s.Keep, "keep", false, "leave the last run's cluster running")
 	flags.BoolVar(&s.KeepOnFailure, "keep-on-failure", false, "leave the cluster of the first run that fails running")
 	flags.BoolVar(&f.pause, "pause-on-failure", false, "print a failed run's kubeconfig, and wait for Enter before teardown")
@@ -85,7 +85,7 @@ func (f *playFlags) add(cmd *cobra.Command) {
 }
 
 // open checks the flags, and starts the backend.
-func (f *playFlags) open(cmd *cobra.Command) (*campaign.Session, error) {
+func (f *sessionFlags) open(cmd *cobra.Command) (*campaign.Session, error) {
 	level := slog.LevelInfo
 	if f.quiet {
 		level = slog.LevelWarn

@@ -34,7 +34,7 @@ func doctorCommand() *cobra.Command {
 	var backend string
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Say what this machine can run, and how to mend what it cannot",
+		Short: "Say what this machine can run, and how to fix what it cannot",
 		Long:  "Doctor exits with 3 if the backend that --backend names cannot run here.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -15,7 +15,7 @@ import (
 // mostJobs is the size of the largest matrix that GitHub Actions accepts.
 const mostJobs = 256
 
-// matrixJob is one job of a CI matrix. It plays its runs with --shard.
+// matrixJob is one job of a CI matrix. It picks its runs with --shard.
 type matrixJob struct {
 	Name string `json:"name"`
 	// ID, Scenario and Vars are set for a job of one run.
@@ -39,7 +39,7 @@ func matrixCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "matrix PATH...",
 		Short: "Print the runs as JSON, for a GitHub Actions job matrix",
-		Long: `Matrix prints one job for each shard and Kubernetes version. A job plays its part with
+		Long: `Matrix prints one job for each shard and Kubernetes version. A job runs its part with
 run --shard, given the same paths, selection and baseline.`,
 		RunE: flags.run,
 	}

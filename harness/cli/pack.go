@@ -17,7 +17,7 @@ func packCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "pack PATH...",
-		Short: "Write a container image that plays scenarios on sim, for shards in a cluster",
+		Short: "Write a container image that runs scenarios on sim, for shards in a cluster",
 		Long: `Pack writes an image as docker save would, with no engine and no registry. It holds this
 program, the control plane, the scenarios and the programs of their images entries.`,
 		Example: "  seatrial pack scenarios --with config --tag registry.example.com/trials:1",
@@ -26,7 +26,7 @@ program, the control plane, the scenarios and the programs of their images entri
 				return err
 			}
 			if selected.backend != "sim" {
-				return fmt.Errorf("--backend: the image plays on sim, not %s", selected.backend)
+				return fmt.Errorf("--backend: the image runs on sim, not %s", selected.backend)
 			}
 			order.Selection.Setting.Offline, order.Log = true, newProgress(cmd.ErrOrStderr(), slog.LevelInfo)
 			if err := order.Write(cmd.Context(), out); err != nil {

@@ -15,12 +15,12 @@ import (
 func proveCommand() *cobra.Command {
 	var (
 		selected selectFlags
-		play     playFlags
+		sessions sessionFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "prove PATH...",
-		Short: "Play each catches entry, to show that the scenarios can fail for the right reason",
-		Long: `Prove plays each catches entry of the scenarios, and exits with 0 only if each ends
+		Short: "Run each catches entry, to show that the scenarios can fail for the right reason",
+		Long: `Prove runs each catches entry of the scenarios, and exits with 0 only if each ends
 as it says. The report keeps the runs' own verdicts, so most of them are failures.`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			selection, err := selected.selection(cmd, paths)
@@ -31,16 +31,16 @@ as it says. The report keeps the runs' own verdicts, so most of them are failure
 			if err != nil {
 				return err
 			}
-			session, err := play.open(cmd)
+			session, err := sessions.open(cmd)
 			if err != nil {
 				return err
 			}
 			count := map[campaign.Outcome]int{}
-			runs := session.Prove(cmd.Context(), proofs, play.shard.pick(campaign.ProofCases(proofs), nil), func(proven campaign.Proven) {
+			runs := session.Prove(cmd.Context(), proofs, sessions.shard.pick(campaign.ProofCases(proofs), nil), func(proven campaign.Proven) {
 				count[proven.Outcome]++
 				printProven(cmd.OutOrStdout(), proven)
 			})
-			report := play.finish(cmd, session, runs)
+			report := sessions.finish(cmd, session, runs)
 			fmt.Fprintf(cmd.OutOrStdout(), "\n%d hold, %d broken, %d unproven, %d skipped\n",
 				count[campaign.Holds], count[campaign.Broken], count[campaign.Unproven], count[campaign.Skipped])
 			code := 0
@@ -53,7 +53,7 @@ as it says. The report keeps the runs' own verdicts, so most of them are failure
 		},
 	}
 	selected.add(cmd)
-	play.add(cmd)
+	sessions.add(cmd)
 	return cmd
 }
 

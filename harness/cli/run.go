@@ -16,7 +16,7 @@ import (
 
 type runFlags struct {
 	selected selectFlags
-	play     playFlags
+	sessions sessionFlags
 	baseline baselineFlag
 	failed   string
 }
@@ -25,16 +25,16 @@ func runCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
 		Use:   "run PATH...",
-		Short: "Play scenarios",
+		Short: "Run scenarios",
 		Example: `  seatrial run seatrial.yaml
   seatrial run scenarios --backend kind --label case=upgrade --var installer=helm
   seatrial run scenarios --failed seatrial-out`,
 		RunE: flags.run,
 	}
 	flags.selected.add(cmd)
-	flags.play.add(cmd)
+	flags.sessions.add(cmd)
 	flags.baseline.add(cmd, "fail only on what is worse than in this earlier report `FILE`; its times also balance shards")
-	cmd.Flags().StringVar(&flags.failed, "failed", "", "play only the runs that did not pass in the report in `DIR`")
+	cmd.Flags().StringVar(&flags.failed, "failed", "", "make only the runs that did not pass in the report in `DIR`")
 	return cmd
 }
 
@@ -63,18 +63,18 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 			return !slices.ContainsFunc(cases, func(c scenario.Case) bool { return c.ID == run.ID })
 		})
 	}
-	session, err := f.play.open(cmd)
+	session, err := f.sessions.open(cmd)
 	if err != nil {
 		return err
 	}
-	runs := session.PlayAll(cmd.Context(), session.Jobs(f.play.shard.pick(cases, baseline)...), func(_ run.Job, run reports.Run) {
+	runs := session.RunAll(cmd.Context(), session.Jobs(f.sessions.shard.pick(cases, baseline)...), func(_ run.Job, run reports.Run) {
 		reports.PrintRun(cmd.OutOrStdout(), run)
 	})
-	return conclude(cmd, session.Out, f.play.finish(cmd, session, runs), baseline)
+	return conclude(cmd, session.Out, f.sessions.finish(cmd, session, runs), baseline)
 }
 
 // finish closes a session, and returns the report of its runs.
-func (f *playFlags) finish(cmd *cobra.Command, session *campaign.Session, runs []reports.Run) *reports.Report {
+func (f *sessionFlags) finish(cmd *cobra.Command, session *campaign.Session, runs []reports.Run) *reports.Report {
 	if err := session.Close(cmd.Context()); err != nil {
 		session.Cluster.Log.Warn("a cluster is left behind; seatrial clean removes it", "cause", err)
 	}

@@ -33,7 +33,7 @@ type Env struct {
 }
 
 // ByLabel enqueues the resource that an object names in a label. It serves for
-// pods and claims, which the resource does not own.
+// pods and PVCs, which the resource does not own.
 func ByLabel(key string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
 		name, ok := obj.GetLabels()[key]

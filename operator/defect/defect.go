@@ -16,9 +16,9 @@ const None Name = "none"
 
 // Defects that users of real operators reported.
 const (
-	// FractionalSizeHang never finishes reading a claim size that is not a whole number of bytes.
+	// FractionalSizeHang never finishes reading a PVC size that is not a whole number of bytes.
 	FractionalSizeHang Name = "fractional-size-hang"
-	// WaitsForBoundClaim adds a broker only once its claim is Bound.
+	// WaitsForBoundClaim adds a broker only once its PVC is Bound.
 	WaitsForBoundClaim Name = "waits-for-bound-claim"
 	// ZeroReplicantsFreezeStatus stops updating the status while a replicant set is empty.
 	ZeroReplicantsFreezeStatus Name = "zero-replicants-freeze-status"
@@ -34,7 +34,7 @@ const (
 	RestampsCondition Name = "restamps-condition"
 	// StaysReady stops looking at the pods once a cluster has been Ready.
 	StaysReady Name = "stays-ready"
-	// DeletesClaimInUse removes a surplus server's claim while its pod still runs.
+	// DeletesClaimInUse removes a surplus server's PVC while its pod still runs.
 	DeletesClaimInUse Name = "deletes-claim-in-use"
 	// NoLeaderElection lets every copy of the operator act.
 	NoLeaderElection Name = "no-leader-election"
@@ -46,11 +46,11 @@ const (
 
 // Defects that show only under a fault.
 const (
-	// ResizeDeletesSetFirst grows claims only just after deleting their StatefulSet.
+	// ResizeDeletesSetFirst grows PVCs only just after deleting their StatefulSet.
 	ResizeDeletesSetFirst Name = "resize-deletes-set-first"
 	// TrustsStaleCache finalizes a cluster that only its cache says is being deleted.
 	TrustsStaleCache Name = "trusts-stale-cache"
-	// NeedsTerminatingEvent removes a claim only if it saw the pod terminating.
+	// NeedsTerminatingEvent removes a PVC only if it saw the pod terminating.
 	NeedsTerminatingEvent Name = "needs-terminating-event"
 	// CreatesOnce never makes a cluster's Service and ConfigMap a second time.
 	CreatesOnce Name = "creates-once"

@@ -44,12 +44,12 @@ func (p *pass) services() []*corev1.Service {
 func (p *pass) coreSet() *appsv1.StatefulSet {
 	spec := p.cluster.Spec.CoreTemplate.Spec
 	pod := p.pod(core, "$(POD_NAME)."+p.peers(), spec.NodeSpec)
-	claim := spec.VolumeClaimTemplates.DeepCopy()
-	if claim != nil && len(claim.AccessModes) == 0 {
-		claim.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	pvc := spec.VolumeClaimTemplates.DeepCopy()
+	if pvc != nil && len(pvc.AccessModes) == 0 {
+		pvc.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 	}
-	claims := workload.MountData(&pod.Spec, claim)
-	meta := p.revise(core, &pod, claims)
+	pvcs := workload.MountData(&pod.Spec, pvc)
+	meta := p.revise(core, &pod, pvcs)
 	return &appsv1.StatefulSet{
 		ObjectMeta: meta,
 		Spec: appsv1.StatefulSetSpec{
@@ -57,7 +57,7 @@ func (p *pass) coreSet() *appsv1.StatefulSet {
 			Selector:             &metav1.LabelSelector{MatchLabels: pod.Labels},
 			ServiceName:          p.cluster.Name + "-headless",
 			Template:             pod,
-			VolumeClaimTemplates: claims,
+			VolumeClaimTemplates: pvcs,
 			PodManagementPolicy:  appsv1.ParallelPodManagement,
 		},
 	}
@@ -78,8 +78,8 @@ func (p *pass) replicantSet() *appsv1.ReplicaSet {
 }
 
 // revise labels a template with its own hash, and names the set after it.
-func (p *pass) revise(role string, pod *corev1.PodTemplateSpec, claims []corev1.PersistentVolumeClaim) metav1.ObjectMeta {
-	revision := control.Digest(pod, claims)
+func (p *pass) revise(role string, pod *corev1.PodTemplateSpec, pvcs []corev1.PersistentVolumeClaim) metav1.ObjectMeta {
+	revision := control.Digest(pod, pvcs)
 	pod.Labels[revisionLabel] = revision
 	return p.meta(role+"-"+revision, pod.Labels)
 }

@@ -32,22 +32,22 @@ func (p *pass) run(ctx context.Context) error {
 	}
 	for _, step := range []func(context.Context) error{
 		zookeeper.observe,
-		zookeeper.ensureClaims,
+		zookeeper.ensurePVCs,
 		p.ensureZookeeperServices,
 		zookeeper.ensureSet,
 		zookeeper.roll,
 		zookeeper.scaleUp,
 
 		brokers.observe,
-		brokers.ensureClaims,
+		brokers.ensurePVCs,
 		p.ensureBrokerServices,
 		brokers.ensureSet,
 		brokers.roll,
 		brokers.scaleUp,
 
 		p.ensureCompanions,
-		zookeeper.removeSurplusClaims,
-		brokers.removeSurplusClaims,
+		zookeeper.removeSurplusPVCs,
+		brokers.removeSurplusPVCs,
 	} {
 		if err := step(ctx); err != nil {
 			return err

@@ -69,13 +69,13 @@ func (p *pool) statefulSet(replicas int32) *appsv1.StatefulSet {
 	workload.Mount(&pod.Spec, "config", "/config", corev1.VolumeSource{
 		ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: p.name(p.role + "-config")}},
 	})
-	var claim *corev1.PersistentVolumeClaimSpec
+	var pvc *corev1.PersistentVolumeClaimSpec
 	if p.Storage.Persistent() {
-		// Claims are made ahead of their pods and grown in place. The template
+		// PVCs are made ahead of their pods and grown in place. The template
 		// cannot change, so it only lends them its name, and has a token size.
-		claim = workload.Claim(p.Storage.Class, resource.MustParse("1Mi"))
+		pvc = workload.Claim(p.Storage.Class, resource.MustParse("1Mi"))
 	}
-	claims := workload.MountData(&pod.Spec, claim)
+	pvcs := workload.MountData(&pod.Spec, pvc)
 	return &appsv1.StatefulSet{
 		ObjectMeta: p.meta(p.name(p.role), p.role),
 		Spec: appsv1.StatefulSetSpec{
@@ -83,7 +83,7 @@ func (p *pool) statefulSet(replicas int32) *appsv1.StatefulSet {
 			Selector:             &metav1.LabelSelector{MatchLabels: p.labels(p.role)},
 			ServiceName:          p.name(p.headless),
 			Template:             pod,
-			VolumeClaimTemplates: claims,
+			VolumeClaimTemplates: pvcs,
 			PodManagementPolicy:  appsv1.ParallelPodManagement,
 			UpdateStrategy:       appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType},
 		},

@@ -1,4 +1,4 @@
-// Package workload builds the pods, claims and Services that run the stand-in operand.
+// Package workload builds the pods, PVCs and Services that run the stand-in operand.
 package workload
 
 import (
@@ -16,7 +16,7 @@ import (
 const (
 	// Port is where an operand listens, unless its product has a port of its own.
 	Port = 8080
-	// Data names the volume, and the claim template, that holds an operand's marker.
+	// Data names the volume, and the PVC template, that holds an operand's marker.
 	Data = "data"
 )
 
@@ -67,17 +67,17 @@ func Mount(pod *corev1.PodSpec, name, path string, source corev1.VolumeSource) {
 	first.VolumeMounts = append(first.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: path, ReadOnly: true})
 }
 
-// MountData mounts the Data volume, which is the claim if one is given, and
-// returns the claim templates for the StatefulSet.
-func MountData(pod *corev1.PodSpec, claim *corev1.PersistentVolumeClaimSpec) []corev1.PersistentVolumeClaim {
+// MountData mounts the Data volume, which is the PVC if one is given, and
+// returns the volumeClaimTemplates for the StatefulSet.
+func MountData(pod *corev1.PodSpec, pvc *corev1.PersistentVolumeClaimSpec) []corev1.PersistentVolumeClaim {
 	first := &pod.Containers[0]
 	first.VolumeMounts = append(first.VolumeMounts, corev1.VolumeMount{Name: Data, MountPath: operand.DataDir})
-	if claim == nil {
+	if pvc == nil {
 		scratch := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: Data, VolumeSource: scratch})
 		return nil
 	}
-	return []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: Data}, Spec: *claim}}
+	return []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: Data}, Spec: *pvc}}
 }
 
 // Claim asks for a volume that one node can write. A nil class is the default one.

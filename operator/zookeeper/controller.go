@@ -1,4 +1,4 @@
-// Package zookeeper reconciles ZookeeperClusters. A server's data claim goes
+// Package zookeeper reconciles ZookeeperClusters. A server's data PVC goes
 // away with the server, and so with the cluster.
 package zookeeper
 
@@ -58,7 +58,7 @@ type pass struct {
 	*reconciler
 	cluster *v1alpha1.ZookeeperCluster
 	pods    []corev1.Pod
-	claims  []corev1.PersistentVolumeClaim
+	pvcs    []corev1.PersistentVolumeClaim
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -87,7 +87,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 func (p *pass) run(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.observe, p.ensureDiscovery, p.removeSurplusClaims} {
+	for _, step := range []func(context.Context) error{p.observe, p.ensureDiscovery, p.removeSurplusPVCs} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ import (
 
 const finalizer = "zookeeper.stackable.tech/servers"
 
-// finalize sends the clients away, stops the servers and removes their claims.
+// finalize sends the clients away, stops the servers and removes their PVCs.
 // Going by name is safe here: while the finalizer holds the cluster, no other
 // can have its name.
 func (p *pass) finalize(ctx context.Context) error {
@@ -48,8 +48,8 @@ func (p *pass) finalize(ctx context.Context) error {
 	if len(p.pods) > 0 {
 		return p.stopServers(ctx)
 	}
-	for i := range p.claims {
-		if err := p.Remove(ctx, &p.claims[i]); err != nil {
+	for i := range p.pvcs {
+		if err := p.Remove(ctx, &p.pvcs[i]); err != nil {
 			return err
 		}
 	}
@@ -57,7 +57,7 @@ func (p *pass) finalize(ctx context.Context) error {
 }
 
 // stopServers deletes the pods that an unfinished resize left without a
-// StatefulSet. The garbage collector sees to the others.
+// StatefulSet. The garbage collector reconciles the others.
 func (p *pass) stopServers(ctx context.Context) error {
 	for i := range p.pods {
 		if pod := &p.pods[i]; len(pod.OwnerReferences) == 0 {

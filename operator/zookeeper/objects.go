@@ -59,7 +59,7 @@ func (p *pass) statefulSet(group string) *appsv1.StatefulSet {
 	workload.Mount(&pod.Spec, "quorum-tls-mount", "/quorum-tls", corev1.VolumeSource{
 		Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: tls},
 	})
-	claims := workload.MountData(&pod.Spec, workload.Claim(spec.Config.Resources.Storage.Data.StorageClass, p.capacity(group)))
+	pvcs := workload.MountData(&pod.Spec, workload.Claim(spec.Config.Resources.Storage.Data.StorageClass, p.capacity(group)))
 
 	return &appsv1.StatefulSet{
 		ObjectMeta: p.meta(p.setName(group)),
@@ -68,7 +68,7 @@ func (p *pass) statefulSet(group string) *appsv1.StatefulSet {
 			Selector:             &metav1.LabelSelector{MatchLabels: labels},
 			ServiceName:          p.cluster.Name,
 			Template:             pod,
-			VolumeClaimTemplates: claims,
+			VolumeClaimTemplates: pvcs,
 			PodManagementPolicy:  appsv1.ParallelPodManagement,
 		},
 	}

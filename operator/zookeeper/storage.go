@@ -19,16 +19,16 @@ import (
 )
 
 func (p *pass) observe(ctx context.Context) (err error) {
-	var claims corev1.PersistentVolumeClaimList
-	if err := p.Live.List(ctx, &claims, client.InNamespace(p.cluster.Namespace), client.MatchingLabels(p.labels())); err != nil {
-		return fmt.Errorf("list claims of %s: %w", control.Describe(p.cluster), err)
+	var pvcs corev1.PersistentVolumeClaimList
+	if err := p.Live.List(ctx, &pvcs, client.InNamespace(p.cluster.Namespace), client.MatchingLabels(p.labels())); err != nil {
+		return fmt.Errorf("list PVCs of %s: %w", control.Describe(p.cluster), err)
 	}
-	p.claims = claims.Items
+	p.pvcs = pvcs.Items
 	p.pods, err = p.Pods(ctx, p.cluster, p.labels())
 	return err
 }
 
-// ensureGroup keeps a group's StatefulSet and the size of its claims. Each half
+// ensureGroup keeps a group's StatefulSet and the size of its PVCs. Each half
 // is judged by its own state, so a crash between the two loses nothing.
 func (p *pass) ensureGroup(ctx context.Context, group string) (*appsv1.StatefulSet, error) {
 	replaced, err := p.dropOutdatedSet(ctx, group)
@@ -36,7 +36,7 @@ func (p *pass) ensureGroup(ctx context.Context, group string) (*appsv1.StatefulS
 		return nil, err
 	}
 	if replaced || p.Defect != defect.ResizeDeletesSetFirst {
-		if err := p.growClaims(ctx, group); err != nil {
+		if err := p.growPVCs(ctx, group); err != nil {
 			return nil, err
 		}
 	}
@@ -46,7 +46,7 @@ func (p *pass) ensureGroup(ctx context.Context, group string) (*appsv1.StatefulS
 	return control.Ensure(ctx, p.Env, p.cluster, p.statefulSet(group))
 }
 
-// dropOutdatedSet deletes a StatefulSet whose claim template, which cannot
+// dropOutdatedSet deletes a StatefulSet whose PVC template, which cannot
 // change, has the wrong size. Its pods keep running.
 func (p *pass) dropOutdatedSet(ctx context.Context, group string) (dropped bool, err error) {
 	set := &appsv1.StatefulSet{ObjectMeta: p.meta(p.setName(group))}
@@ -62,10 +62,10 @@ func (p *pass) dropOutdatedSet(ctx context.Context, group string) (dropped bool,
 	return true, p.Remove(ctx, set, client.PropagationPolicy(metav1.DeletePropagationOrphan))
 }
 
-func (p *pass) growClaims(ctx context.Context, group string) error {
-	for i := range p.claims {
-		if claim := &p.claims[i]; claim.Labels[groupLabel] == group && p.wanted(claim) {
-			if err := p.Grow(ctx, claim, p.capacity(group)); err != nil {
+func (p *pass) growPVCs(ctx context.Context, group string) error {
+	for i := range p.pvcs {
+		if pvc := &p.pvcs[i]; pvc.Labels[groupLabel] == group && p.wanted(pvc) {
+			if err := p.Grow(ctx, pvc, p.capacity(group)); err != nil {
 				return err
 			}
 		}
@@ -73,24 +73,24 @@ func (p *pass) growClaims(ctx context.Context, group string) error {
 	return nil
 }
 
-// wanted reports whether the spec has the server that a claim belongs to.
-func (p *pass) wanted(claim *corev1.PersistentVolumeClaim) bool {
-	return control.Ordinal(claim) < p.cluster.Spec.Servers.RoleGroups[claim.Labels[groupLabel]].Replicas
+// wanted reports whether the spec has the server that a PVC belongs to.
+func (p *pass) wanted(pvc *corev1.PersistentVolumeClaim) bool {
+	return control.Ordinal(pvc) < p.cluster.Spec.Servers.RoleGroups[pvc.Labels[groupLabel]].Replicas
 }
 
-// removeSurplusClaims deletes the claims of removed servers, once their pods are gone.
-func (p *pass) removeSurplusClaims(ctx context.Context) error {
-	for i := range p.claims {
-		claim := &p.claims[i]
-		server := strings.TrimPrefix(claim.Name, workload.Data+"-")
+// removeSurplusPVCs deletes the PVCs of removed servers, once their pods are gone.
+func (p *pass) removeSurplusPVCs(ctx context.Context) error {
+	for i := range p.pvcs {
+		pvc := &p.pvcs[i]
+		server := strings.TrimPrefix(pvc.Name, workload.Data+"-")
 		inUse := slices.ContainsFunc(p.pods, func(pod corev1.Pod) bool { return pod.Name == server })
-		if p.wanted(claim) || inUse && p.Defect != defect.DeletesClaimInUse {
+		if p.wanted(pvc) || inUse && p.Defect != defect.DeletesClaimInUse {
 			continue
 		}
-		if p.witness != nil && !p.witness.saw(client.ObjectKey{Namespace: claim.Namespace, Name: server}) {
+		if p.witness != nil && !p.witness.saw(client.ObjectKey{Namespace: pvc.Namespace, Name: server}) {
 			continue
 		}
-		if err := p.Remove(ctx, claim); err != nil {
+		if err := p.Remove(ctx, pvc); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,6 @@
 seatrial: v1
 name: keeps-data
-description: Scaling down may delete a server's claim only after the server has stopped.
+description: Scaling down may delete a server's PVC only after the server has stopped.
 labels: {check: keeps-data}
 vars: {defect: none, servers: 2}
 timeout: 20s

@@ -10,7 +10,7 @@ images:
   example.com/seatrial/operand:*: {go: ../../cmd/operand}
 steps:
   - install: {name: old, helm: {chart: ../../fixtures/releases/0.26.0/chart}, env: {DEFECT: "${defect}"}}
-  # The next install takes over the shared binding; this one lets the first keep its rights.
+  # The next install takes over the shared binding; this one lets the first keep its permissions.
   - apply:
       apiVersion: rbac.authorization.k8s.io/v1
       kind: ClusterRoleBinding

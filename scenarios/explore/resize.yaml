@@ -2,7 +2,7 @@ seatrial: v1
 name: resize
 description: >-
   Grows a server's disk. With the defect resize-deletes-set-first this still passes, until explore
-  crashes the operator between deleting the StatefulSet and growing the claim.
+  crashes the operator between deleting the StatefulSet and growing the PVC.
 labels: {explore: crash}
 vars: {defect: none, servers: 1}
 timeout: 20s

@@ -2,7 +2,7 @@ seatrial: v1
 name: scale-down
 description: >-
   Removes a server. With the defect needs-terminating-event this still passes, until explore keeps the
-  operator from seeing the pod terminate, and the claim stays behind.
+  operator from seeing the pod terminate, and the PVC stays behind.
 labels: {explore: missed-event}
 vars: {defect: none, servers: 2}
 timeout: 20s

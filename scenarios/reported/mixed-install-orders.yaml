@@ -3,7 +3,7 @@ name: mixed-install-orders
 description: >-
   The other orders in which Helm and OLM could have met in
   https://github.com/stackabletech/secret-operator/issues/279. Helm refuses to go second. Removing the
-  OLM install, or the Helm release as Helm 3 did, leaves the other copy without rights: it must say so,
+  OLM install, or the Helm release as Helm 3 did, leaves the other copy without permissions: it must say so,
   and installing it again must repair the cluster. Which order the reporter took is a hypothesis.
 labels: {case: mixed-install}
 vars: {defect: none, servers: 1}

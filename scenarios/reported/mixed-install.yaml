@@ -3,7 +3,7 @@ name: mixed-install
 description: >-
   Pods must keep starting after the operator was installed with both Helm and OLM, and the Helm release
   removed. In https://github.com/stackabletech/secret-operator/issues/279 a ZooKeeper pod stayed Pending
-  on its ephemeral claim. That the two installs share objects is established; this order of events is a
+  on its ephemeral PVC. That the two installs share objects is established; this order of events is a
   hypothesis.
 labels: {case: mixed-install}
 vars: {defect: none, servers: 1}

@@ -1,10 +1,10 @@
 seatrial: v1
 name: scale-up
 description: >-
-  A new broker must start, whenever its claim binds. In
-  https://github.com/strimzi/strimzi-kafka-operator/issues/6131 the new claim stayed Pending and the
+  A new broker must start, whenever its PVC binds. In
+  https://github.com/strimzi/strimzi-kafka-operator/issues/6131 the new PVC stayed Pending and the
   StatefulSet was never scaled. The cause is unknown, so all three candidates are replayed: an operator
-  that waits for the claim, one that hangs on a fractional size, and a load balancer without an address.
+  that waits for the PVC, one that hangs on a fractional size, and a load balancer without an address.
 labels: {case: scale-up}
 vars: {defect: none, class: late, size: 1.1Gi, brokers: 1, installer: manifests}
 matrix:

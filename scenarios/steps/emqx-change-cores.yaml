@@ -1,4 +1,4 @@
-# Makes a cluster, scales its replicants to zero, and gives its cores a claim.
+# Makes a cluster, scales its replicants to zero, and gives its cores a PVC.
 # Uses only what the real EMQX operator has too. Variables: image.
 steps:
   - apply: ../../fixtures/resources/emqx.yaml

@@ -2,8 +2,8 @@ seatrial: v1
 name: rabbitmq-lost-resize
 description: >-
   A resize must survive a crash of https://github.com/rabbitmq/cluster-operator. Release 1.8.3 deletes
-  the StatefulSet and then grows the claims. After a crash in between it makes the set anew at the new
-  size, finds nothing left to do, and reports success over the old claims. With crash=false nothing
+  the StatefulSet and then grows the PVCs. After a crash in between it makes the set anew at the new
+  size, finds nothing left to do, and reports success over the old PVCs. With crash=false nothing
   hints at the bug, and explore must find it.
 labels: {upstream: rabbitmq}
 vars:

@@ -53,10 +53,10 @@ func proofID(c scenario.Case) string {
 	return c.File.Name
 }
 
-// Prove plays cases from ProofCases, and calls done for each entry that a run tries.
+// Prove runs cases from ProofCases, and calls done for each entry that a run tries.
 func (s *Session) Prove(ctx context.Context, proofs []scenario.Proof, cases []scenario.Case, done func(Proven)) []reports.Run {
 	broken := map[string]bool{} // by the run's folder
-	runs := s.PlayAll(ctx, s.Jobs(cases...), func(_ run.Job, run reports.Run) {
+	runs := s.RunAll(ctx, s.Jobs(cases...), func(_ run.Job, run reports.Run) {
 		for _, proof := range proofs {
 			if proofID(proof.Case) == run.ID {
 				proven := weigh(proof.Catch, run)

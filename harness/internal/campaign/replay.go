@@ -21,7 +21,7 @@ func (s *Session) replay(job run.Job) string {
 	return s.Replay(job.Case.File.Path, job.Seed, flags...)
 }
 
-// Replay is the shell command that plays a file as this session would.
+// Replay is the shell command that runs a file as this session would.
 func (s *Session) Replay(file string, seed int64, flags ...string) string {
 	if strings.HasPrefix(file, "-") {
 		file = "./" + file

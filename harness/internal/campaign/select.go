@@ -1,4 +1,4 @@
-// Package campaign plays many runs: it picks them, spreads them over a backend,
+// Package campaign makes many runs: it picks them, spreads them over a backend,
 // and writes their report.
 package campaign
 
@@ -26,7 +26,7 @@ type Selection struct {
 	Names []string
 	// Labels is a Kubernetes label selector.
 	Labels string
-	// Setting is where they will be played, which decides what they skip.
+	// Setting is where they will be run, which decides what they skip.
 	Setting scenario.Setting
 }
 

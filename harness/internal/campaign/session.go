@@ -24,14 +24,14 @@ import (
 // closeBudget bounds the removal of a backend's clusters.
 const closeBudget = time.Minute
 
-// Settings say how runs are played.
+// Settings say how runs are run.
 type Settings struct {
 	Backend string
 	Cluster cluster.Options
 	// Out is the report's folder.
 	Out  string
 	Seed int64
-	// Repeat plays each run that many times, with the seed counted up.
+	// Repeat makes each run that many times, with the seed counted up.
 	Repeat int
 	// Parallel is 0 for what the backend and the machine bear.
 	Parallel int
@@ -63,7 +63,7 @@ const mostRepeats = 10_000
 // Session is an open backend.
 type Session struct {
 	Settings
-	player *run.Player
+	runner *run.Runner
 }
 
 // Open starts the backend of settings that have passed Check. If it cannot,
@@ -86,7 +86,7 @@ func Open(ctx context.Context, settings Settings) *Session {
 	if settings.Pause != nil {
 		settings.Parallel = 1
 	}
-	return &Session{Settings: settings, player: &run.Player{
+	return &Session{Settings: settings, runner: &run.Runner{
 		Backend: backend, BackendName: settings.Backend, Offline: settings.Cluster.Offline, Out: settings.Out,
 		Log: settings.Cluster.Log, KeepOnFailure: settings.KeepOnFailure, Pause: settings.Pause,
 	}}
@@ -96,7 +96,7 @@ func Open(ctx context.Context, settings Settings) *Session {
 func (s *Session) Close(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeBudget)
 	defer cancel()
-	return s.player.Backend.Close(ctx)
+	return s.runner.Backend.Close(ctx)
 }
 
 // Path is the place of a file that a report names.
@@ -113,16 +113,16 @@ func (s *Session) Jobs(cases ...scenario.Case) []run.Job {
 	return jobs
 }
 
-// Play plays one job.
-func (s *Session) Play(ctx context.Context, job run.Job) reports.Run {
-	run := s.player.Play(ctx, job)
+// Run runs one job.
+func (s *Session) Run(ctx context.Context, job run.Job) reports.Run {
+	run := s.runner.Run(ctx, job)
 	run.Replay = s.replay(job)
 	return run
 }
 
-// PlayAll plays jobs side by side, and calls done for each, one at a time. It
+// RunAll runs jobs side by side, and calls done for each, one at a time. It
 // returns the runs in the jobs' order, without those that an interrupt cut short.
-func (s *Session) PlayAll(ctx context.Context, jobs []run.Job, done func(run.Job, reports.Run)) []reports.Run {
+func (s *Session) RunAll(ctx context.Context, jobs []run.Job, done func(run.Job, reports.Run)) []reports.Run {
 	var (
 		group    errgroup.Group
 		mu       sync.Mutex
@@ -135,7 +135,7 @@ func (s *Session) PlayAll(ctx context.Context, jobs []run.Job, done func(run.Job
 			if ctx.Err() != nil {
 				return nil
 			}
-			if run := s.Play(ctx, job); ctx.Err() == nil || run.Verdict != reports.Error {
+			if run := s.Run(ctx, job); ctx.Err() == nil || run.Verdict != reports.Error {
 				mu.Lock()
 				defer mu.Unlock()
 				finished[i] = &run

@@ -18,7 +18,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-// Standalone is a supplied cluster on which no scenario is played.
+// Standalone is a supplied cluster on which no scenario is run.
 type Standalone struct {
 	// Config and the file Kubeconfig are an administrator's.
 	Config     *rest.Config

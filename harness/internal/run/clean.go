@@ -52,19 +52,19 @@ func comparesWithClean(s *scenario.Scenario) bool {
 
 func cleanDir(dir string, i int) string { return filepath.Join(dir, fmt.Sprintf("clean-%d", i)) }
 
-// playClean plays the scenario undisturbed. If even that fails, there is
+// runClean runs the scenario undisturbed. If even that fails, there is
 // nothing to compare with, and the run itself will show why.
-func (p *Player) playClean(ctx context.Context, job Job, dir string) ([]Clean, error) {
+func (p *Runner) runClean(ctx context.Context, job Job, dir string) ([]Clean, error) {
 	var clean []Clean
 	for i := range cleanRuns {
-		played, err := p.playBeside(ctx, job, cleanDir(dir, i), Undisturbed)
+		executed, err := p.runBeside(ctx, job, cleanDir(dir, i), Undisturbed)
 		if err != nil {
 			return nil, fmt.Errorf("the clean run to compare with: %w", err)
 		}
-		if played.failed() {
+		if executed.failed() {
 			return nil, clearBeside(dir)
 		}
-		saved, err := ReadClean(played.dir)
+		saved, err := ReadClean(executed.dir)
 		if err != nil {
 			return nil, err
 		}
@@ -78,7 +78,7 @@ func (r *run) awaitCleanState(ctx context.Context) error {
 	case len(r.job.Clean) == 0:
 		return nil
 	case r.failed():
-		// It may not have played all its steps, so its end state says nothing.
+		// It may not have run all its steps, so its end state says nothing.
 		return clearBeside(r.dir)
 	case r.differs:
 		return nil

@@ -41,7 +41,7 @@ const crd = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinitio
   spec: {group: example.com, scope: Namespaced, names: {kind: "X${kind}", plural: "${kind}s"},
     versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`
 
-func (w *watched) play(t *testing.T, text string) reports.Run {
+func (w *watched) execute(t *testing.T, text string) reports.Run {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "seatrial.yaml")
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "crd.yaml"), []byte(crd), 0o644))
@@ -50,8 +50,8 @@ func (w *watched) play(t *testing.T, text string) reports.Run {
 	require.NoError(t, err)
 	cases, err := scenario.Cases(files, nil)
 	require.NoError(t, err)
-	player := Player{Backend: w, BackendName: "sim", Offline: true, Out: dir, Log: slog.New(slog.DiscardHandler)}
-	return player.Play(t.Context(), Job{Case: cases[0], Dir: "run"})
+	runner := Runner{Backend: w, BackendName: "sim", Offline: true, Out: dir, Log: slog.New(slog.DiscardHandler)}
+	return runner.Run(t.Context(), Job{Case: cases[0], Dir: "run"})
 }
 
 func TestTheClustersTroubleIsNotTheOperators(t *testing.T) {
@@ -60,10 +60,10 @@ func TestTheClustersTroubleIsNotTheOperators(t *testing.T) {
 	t.Run("a sick cluster gives no verdict", func(t *testing.T) {
 		const passing, failing = "steps: [{settle: {}}]", "timeout: 1s\nsteps: [{expect: {object: ConfigMap/missing}}]"
 		for text, verdict := range map[string]reports.Verdict{passing: reports.Pass, failing: reports.Fail} {
-			run := (&watched{Cluster: shared}).play(t, text)
+			run := (&watched{Cluster: shared}).execute(t, text)
 			assert.Equal(t, verdict, run.Verdict, run.Message)
 
-			run = (&watched{Cluster: shared, trouble: errors.New("no scheduler")}).play(t, text)
+			run = (&watched{Cluster: shared, trouble: errors.New("no scheduler")}).execute(t, text)
 			assert.Equal(t, reports.Error, run.Verdict)
 			assert.Contains(t, run.Message, "no scheduler")
 			assert.Empty(t, run.Findings)
@@ -76,7 +76,7 @@ func TestTheClustersTroubleIsNotTheOperators(t *testing.T) {
 			"vars: {kind: plum}\nsteps: [{install: {name: op, manifests: [crd.yaml]}}]",
 		} {
 			w := &watched{Cluster: shared}
-			run := w.play(t, text)
+			run := w.execute(t, text)
 			require.Equal(t, reports.Pass, run.Verdict, run.Message)
 			assert.Equal(t, []bool{false}, w.restarts, text)
 		}

@@ -21,9 +21,9 @@ func comparesWithFresh(s *scenario.Scenario) bool {
 	return level != "" && level != "ignore" && slices.ContainsFunc(s.Steps, func(s scenario.Step) bool { return s.Upgrade != nil })
 }
 
-// playFresh plays the run that an upgraded cluster is compared with.
-func (p *Player) playFresh(ctx context.Context, job Job, dir string) error {
-	fresh, err := p.playBeside(ctx, job, filepath.Join(dir, freshDir), freshSteps)
+// runFresh runs the run that an upgraded cluster is compared with.
+func (p *Runner) runFresh(ctx context.Context, job Job, dir string) error {
+	fresh, err := p.runBeside(ctx, job, filepath.Join(dir, freshDir), freshSteps)
 	if err != nil {
 		return fmt.Errorf("the fresh install to compare with: %w", err)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-// A later write can cover up what a fault has broken: a scale-up reuses the claim
+// A later write can cover up what a fault has broken: a scale-up reuses the PVC
 // that the scale-down left. So a run is also compared wherever it rests halfway.
 
 // writes reports whether a verb changes the cluster in a clean run too.
@@ -19,12 +19,12 @@ func writes(verb string) bool { return !verbs()[verb].waits && verb != "fault" &
 // strays reports whether the run fails to reach the state that the clean runs
 // had before a step.
 func (r *run) strays(ctx context.Context, next int) (bool, error) {
-	played, s := r.scenario.Steps[:next], r.scenario.Steps[next]
-	if len(r.job.Clean) == 0 || s.Disturbs || !writes(s.Verb()) || !rests(played) || !r.recovering(played) {
+	executed, s := r.scenario.Steps[:next], r.scenario.Steps[next]
+	if len(r.job.Clean) == 0 || s.Disturbs || !writes(s.Verb()) || !rests(executed) || !r.recovering(executed) {
 		return false, nil
 	}
 	write := 1
-	for _, earlier := range Undisturbed(played) {
+	for _, earlier := range Undisturbed(executed) {
 		if writes(earlier.Verb()) {
 			write++
 		}

@@ -25,7 +25,7 @@ const cleanUpBudget = 4 * time.Second
 
 // run is one scenario on one cluster.
 type run struct {
-	player   *Player
+	runner   *Runner
 	job      Job
 	scenario *scenario.Scenario
 	dir      string
@@ -54,8 +54,8 @@ type run struct {
 	closers []func(context.Context) error
 }
 
-// play sets up, plays and cleans up.
-func (r *run) play(ctx context.Context) (err error) {
+// execute sets up, runs and cleans up.
+func (r *run) execute(ctx context.Context) (err error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	defer func() {
@@ -69,7 +69,7 @@ func (r *run) play(ctx context.Context) (err error) {
 	if err := r.setUp(ctx, abort); err != nil {
 		return err
 	}
-	if err := r.playSteps(ctx); err != nil {
+	if err := r.runSteps(ctx); err != nil {
 		return err
 	}
 	if err := r.awaitCleanState(ctx); err != nil {
@@ -108,7 +108,7 @@ func outliving(ctx context.Context, do func(context.Context) error) error {
 // describe fills in all of result that is not a judgement.
 func (r *run) describe(result *reports.Run) {
 	result.Kubernetes, result.Namespace = r.kubernetes, r.namespace()
-	if r.player.BackendName == "sim" {
+	if r.runner.BackendName == "sim" {
 		result.Emulated = append(result.Emulated, "nodes are simulated")
 	}
 	if r.faults == nil {

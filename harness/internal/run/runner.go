@@ -1,4 +1,4 @@
-// Package run plays one scenario on one cluster, and gives its verdict.
+// Package run runs one scenario on one cluster, and gives its verdict.
 package run
 
 import (
@@ -18,8 +18,8 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-// Player plays jobs on the clusters of one backend. It is safe for concurrent use.
-type Player struct {
+// Runner runs jobs on the clusters of one backend. It is safe for concurrent use.
+type Runner struct {
 	Backend cluster.Backend
 	// BackendName is sim, kind or existing.
 	BackendName string
@@ -45,10 +45,10 @@ type Job struct {
 	Dir string
 	// Keep leaves the cluster running afterwards.
 	Keep bool
-	// Edit changes the scenario before it is played.
+	// Edit changes the scenario before it is run.
 	Edit func(*scenario.Scenario)
 	// Clean are runs whose end state this one must reach. Without any, a scenario
-	// with a step that disturbs plays its own.
+	// with a step that disturbs runs its own.
 	Clean []Clean
 	// Quiet keeps its steps out of the log.
 	Quiet bool
@@ -56,20 +56,20 @@ type Job struct {
 	Inspect func(ctx context.Context, admin *rest.Config, namespace string)
 }
 
-// Play plays a job. If ctx ends first, it cleans up and the verdict is error.
-func (p *Player) Play(ctx context.Context, job Job) reports.Run {
+// Run runs a job. If ctx ends first, it cleans up and the verdict is error.
+func (p *Runner) Run(ctx context.Context, job Job) reports.Run {
 	began := time.Now()
 	result := reports.Run{
 		ID: job.Case.ID, Scenario: job.Case.File.Name, File: job.Case.File.Path, Labels: job.Case.File.Labels,
 		Vars: job.Case.Vars, Seed: job.Seed, Repeat: job.Repeat, Backend: p.BackendName, Began: began.UTC(),
 	}
-	decide(&result, p.play(ctx, job, &result))
+	decide(&result, p.execute(ctx, job, &result))
 	result.Seconds = time.Since(began).Round(10 * time.Millisecond).Seconds()
 	return result
 }
 
-// play fills in result. An error is the harness's or the cluster's, never the operator's.
-func (p *Player) play(ctx context.Context, job Job, result *reports.Run) error {
+// execute fills in result. An error is the harness's or the cluster's, never the operator's.
+func (p *Runner) execute(ctx context.Context, job Job, result *reports.Run) error {
 	s, err := p.bind(job)
 	if err != nil {
 		return err
@@ -84,15 +84,15 @@ func (p *Player) play(ctx context.Context, job Job, result *reports.Run) error {
 	result.Dir = filepath.ToSlash(job.Dir)
 
 	if job.Clean == nil && comparesWithClean(s) {
-		if job.Clean, err = p.playClean(ctx, job, dir); err != nil {
+		if job.Clean, err = p.runClean(ctx, job, dir); err != nil {
 			return err
 		}
 	}
-	first := &run{player: p, job: job, scenario: s, dir: dir}
-	err = first.play(ctx)
+	first := &run{runner: p, job: job, scenario: s, dir: dir}
+	err = first.execute(ctx)
 	first.describe(result)
 	if err == nil && !first.failed() && !first.differs && comparesWithFresh(s) {
-		err = p.playFresh(ctx, job, dir)
+		err = p.runFresh(ctx, job, dir)
 	}
 	if err == nil && (first.hasFindings() || first.differs || comparesWithFresh(s)) {
 		// From disk, so that findings are redacted and equal to those of a later report.
@@ -106,7 +106,7 @@ func (p *Player) play(ctx context.Context, job Job, result *reports.Run) error {
 	return first.redacted(err)
 }
 
-func (p *Player) bind(job Job) (*scenario.Scenario, error) {
+func (p *Runner) bind(job Job) (*scenario.Scenario, error) {
 	s, err := job.Case.Bind(scenario.Setting{Namespace: "seatrial-" + utilrand.String(5), Backend: p.BackendName, Offline: p.Offline})
 	if err == nil && job.Edit != nil {
 		job.Edit(s)
@@ -123,9 +123,9 @@ func clearBeside(dir string) error {
 	return errors.Join(errs...)
 }
 
-// playBeside plays an edited scenario that a run is compared with, into a
+// runBeside runs an edited scenario that a run is compared with, into a
 // folder of that run. Its own failures are not the user's to look at.
-func (p *Player) playBeside(ctx context.Context, job Job, dir string, edit func([]scenario.Step) []scenario.Step) (*run, error) {
+func (p *Runner) runBeside(ctx context.Context, job Job, dir string, edit func([]scenario.Step) []scenario.Step) (*run, error) {
 	job.Inspect, job.Keep, job.Clean = nil, false, nil
 	s, err := p.bind(job)
 	if err != nil {
@@ -135,7 +135,7 @@ func (p *Player) playBeside(ctx context.Context, job Job, dir string, edit func(
 	if err := artifact.Prepare(dir); err != nil {
 		return nil, err
 	}
-	beside := &run{player: &Player{Backend: p.Backend, BackendName: p.BackendName, Offline: p.Offline, Log: p.Log}, job: job, scenario: s, dir: dir}
-	err = beside.play(ctx)
+	beside := &run{runner: &Runner{Backend: p.Backend, BackendName: p.BackendName, Offline: p.Offline, Log: p.Log}, job: job, scenario: s, dir: dir}
+	err = beside.execute(ctx)
 	return beside, beside.redacted(err)
 }

@@ -47,10 +47,10 @@ func (r *run) setUp(ctx context.Context, abort context.CancelCauseFunc) error {
 	if err := r.createNamespace(ctx); err != nil {
 		return err
 	}
-	var supplied *provisioner.Supply
+	var provisioned *provisioner.Provisioner
 	if disks, ok := r.cluster.(cluster.Disks); ok {
 		var err error
-		if supplied, err = provisioner.Start(background, r.kube, disks, r.scenario.Cluster.StorageClasses); err != nil {
+		if provisioned, err = provisioner.Start(background, r.kube, disks, r.scenario.Cluster.StorageClasses); err != nil {
 			return err
 		}
 	}
@@ -59,13 +59,13 @@ func (r *run) setUp(ctx context.Context, abort context.CancelCauseFunc) error {
 	}
 	r.operators = install.NewSet(install.Env{
 		Kube: r.kube, Cluster: r.cluster, History: r.history, Vars: r.scenario.Vars, Dir: r.private,
-		Route: r.route, Offline: r.player.Offline,
+		Route: r.route, Offline: r.runner.Offline,
 	})
 	r.history.Subscribe(r.operators.Observe)
 	r.onClose(r.operators.Close)
 	r.faults = fault.NewSet(fault.Env{
-		Kube: r.kube, Cluster: r.cluster, Supply: supplied, Proxy: r.proxy, Operators: r.operators,
-		Offline: r.player.Offline, History: r.history, Vars: r.scenario.Vars, Seed: r.job.Seed, Timeout: r.scenario.Timeout, Aborted: ctx.Done(),
+		Kube: r.kube, Cluster: r.cluster, Provisioner: provisioned, Proxy: r.proxy, Operators: r.operators,
+		Offline: r.runner.Offline, History: r.history, Vars: r.scenario.Vars, Seed: r.job.Seed, Timeout: r.scenario.Timeout, Aborted: ctx.Done(),
 	})
 	r.onClose(r.healAll)
 	abortOn(ctx, abort, r.faults.Failed())
@@ -90,10 +90,10 @@ func abortOn(ctx context.Context, abort context.CancelCauseFunc, causes <-chan e
 
 func (r *run) acquire(ctx context.Context) error {
 	system := runtime.GOOS
-	if r.player.BackendName == "kind" {
+	if r.runner.BackendName == "kind" {
 		system = "linux"
 	}
-	images, err := image.BuildFor(ctx, system, r.scenario.Images, r.player.Log)
+	images, err := image.BuildFor(ctx, system, r.scenario.Images, r.runner.Log)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (r *run) acquire(ctx context.Context) error {
 		return err
 	}
 	spec := cluster.Spec{Nodes: r.scenario.Cluster.Nodes, Images: images, LogDir: filepath.Join(r.dir, "cluster")}
-	if r.cluster, err = r.player.Backend.Acquire(ctx, spec); err != nil {
+	if r.cluster, err = r.runner.Backend.Acquire(ctx, spec); err != nil {
 		return err
 	}
 	r.onClose(r.release)
@@ -115,7 +115,7 @@ func (r *run) release(ctx context.Context) error {
 	}
 	kubeconfig, err := r.cluster.Keep(ctx)
 	if err == nil {
-		r.player.Log.Warn("kept the cluster", "run", r.job.Case.ID, "kubeconfig", kubeconfig, "namespace", r.kube.Namespace)
+		r.runner.Log.Warn("kept the cluster", "run", r.job.Case.ID, "kubeconfig", kubeconfig, "namespace", r.kube.Namespace)
 	}
 	return err
 }
@@ -137,7 +137,7 @@ func (r *run) record(ctx context.Context) error {
 	}
 	r.onClose(func(context.Context) error { return r.history.Close() })
 	r.history.Hide(r.kube.Config.BearerToken)
-	r.observer, err = recorder.Start(ctx, r.kube, r.history, r.player.BackendName == "existing")
+	r.observer, err = recorder.Start(ctx, r.kube, r.history, r.runner.BackendName == "existing")
 	return err
 }
 

@@ -12,11 +12,11 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-// verb is how one kind of step is played.
+// verb is how one kind of step is run.
 type verb struct {
-	// play returns what it wrote. A *failure is the operator's or the scenario's;
+	// execute returns what it wrote. A *failure is the operator's or the scenario's;
 	// any other error is the harness's.
-	play func(r *run, ctx context.Context, s step) ([]history.Ref, error)
+	execute func(r *run, ctx context.Context, s step) ([]history.Ref, error)
 	// waits is set for a verb that only looks at the cluster.
 	waits bool
 }
@@ -24,18 +24,18 @@ type verb struct {
 // verbs is a function because always and settle refer back to it.
 func verbs() map[string]verb {
 	return map[string]verb{
-		"always":    {play: (*run).always, waits: true},
-		"apply":     {play: (*run).apply},
-		"delete":    {play: (*run).delete},
-		"exec":      {play: (*run).exec},
-		"expect":    {play: (*run).expect, waits: true},
-		"fault":     {play: (*run).fault},
-		"heal":      {play: (*run).heal},
-		"install":   {play: (*run).install},
-		"patch":     {play: (*run).patch},
-		"settle":    {play: (*run).settle, waits: true},
-		"uninstall": {play: (*run).uninstall},
-		"upgrade":   {play: (*run).upgrade},
+		"always":    {execute: (*run).always, waits: true},
+		"apply":     {execute: (*run).apply},
+		"delete":    {execute: (*run).delete},
+		"exec":      {execute: (*run).exec},
+		"expect":    {execute: (*run).expect, waits: true},
+		"fault":     {execute: (*run).fault},
+		"heal":      {execute: (*run).heal},
+		"install":   {execute: (*run).install},
+		"patch":     {execute: (*run).patch},
+		"settle":    {execute: (*run).settle, waits: true},
+		"uninstall": {execute: (*run).uninstall},
+		"upgrade":   {execute: (*run).upgrade},
 	}
 }
 
@@ -58,8 +58,8 @@ func (f *failure) Error() string {
 	return strings.Join(append([]string{f.message}, f.details...), "\n")
 }
 
-// playSteps plays the scenario's steps until one fails, and then the last settle.
-func (r *run) playSteps(ctx context.Context) error {
+// runSteps runs the scenario's steps until one fails, and then the last settle.
+func (r *run) runSteps(ctx context.Context) error {
 	stepping, violated := context.WithCancelCause(ctx)
 	defer violated(nil)
 	r.violated = violated
@@ -70,7 +70,7 @@ func (r *run) playSteps(ctx context.Context) error {
 		if strayed, err = r.strays(stepping, i); strayed || err != nil {
 			break
 		}
-		err = r.playStep(stepping, step{r.scenario.Steps[i], i})
+		err = r.runStep(stepping, step{r.scenario.Steps[i], i})
 	}
 	if err == nil && !r.differs {
 		err = r.giveChance(stepping, r.faults.Pending)
@@ -84,7 +84,7 @@ func (r *run) playSteps(ctx context.Context) error {
 	}
 	if failed == nil || !failed.timedOut {
 		last := step{scenario.Step{Settle: &scenario.Settle{}}, len(r.scenario.Steps)}
-		if err := r.playStep(ctx, last); err != nil && !errors.As(err, &failed) {
+		if err := r.runStep(ctx, last); err != nil && !errors.As(err, &failed) {
 			return err
 		}
 	}
@@ -94,8 +94,8 @@ func (r *run) playSteps(ctx context.Context) error {
 	return nil
 }
 
-// playStep plays and records one step.
-func (r *run) playStep(ctx context.Context, s step) error {
+// runStep runs and records one step.
+func (r *run) runStep(ctx context.Context, s step) error {
 	verb := verbs()[s.Verb()]
 	// An invariant lasts through a step that waits, but not through one that may break it.
 	ends := func(i *invariant) bool { return s.Name != "" && i.step.Always.Until == s.Name }
@@ -108,10 +108,10 @@ func (r *run) playStep(ctx context.Context, s step) error {
 		return err
 	}
 	if !r.job.Quiet {
-		r.player.Log.Info(summary(s), "run", r.job.Case.ID, "step", fmt.Sprintf("%d/%d", s.index+1, len(r.scenario.Steps)+1))
+		r.runner.Log.Info(summary(s), "run", r.job.Case.ID, "step", fmt.Sprintf("%d/%d", s.index+1, len(r.scenario.Steps)+1))
 	}
 	r.recordStep(s, history.Step{Phase: history.Began})
-	written, err := verb.play(r, ctx, s)
+	written, err := verb.execute(r, ctx, s)
 	if !verb.waits {
 		r.acted = time.Now()
 	}

@@ -60,20 +60,20 @@ func (r *run) tearDown(ctx context.Context) error {
 	return nil
 }
 
-// keptForFailure claims the one cluster that --keep-on-failure keeps.
+// keptForFailure takes the one cluster that --keep-on-failure keeps.
 func (r *run) keptForFailure() bool {
-	return r.player.KeepOnFailure && r.failed() && r.player.kept.CompareAndSwap(false, true)
+	return r.runner.KeepOnFailure && r.failed() && r.runner.kept.CompareAndSwap(false, true)
 }
 
 // showAround hands the cluster, as the steps left it, to whoever asked for it.
 func (r *run) showAround(ctx context.Context) error {
 	switch failed := r.failed(); {
-	case failed && r.player.Pause != nil:
+	case failed && r.runner.Pause != nil:
 		kubeconfig, err := r.kubeconfig()
 		if err != nil {
 			return err
 		}
-		r.player.Pause(ctx, r.job.Case.ID, kubeconfig)
+		r.runner.Pause(ctx, r.job.Case.ID, kubeconfig)
 	case !failed && r.job.Inspect != nil:
 		r.job.Inspect(ctx, r.kube.Config, r.kube.Namespace)
 	}

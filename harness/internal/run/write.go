@@ -16,7 +16,7 @@ import (
 )
 
 func (r *run) apply(ctx context.Context, s step) ([]history.Ref, error) {
-	documents, err := manifest.Reader{Vars: r.scenario.Vars, Offline: r.player.Offline}.Of(*s.Apply, s.Pos)
+	documents, err := manifest.Reader{Vars: r.scenario.Vars, Offline: r.runner.Offline}.Of(*s.Apply, s.Pos)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ type Setting struct {
 	Offline            bool
 }
 
-// Bind returns the scenario as one run plays it. A run that is skipped binds
+// Bind returns the scenario as one run sees it. A run that is skipped binds
 // whatever its variables lack, and has no steps. Beside an error it returns
 // what it could read, for further checks only.
 func (c Case) Bind(setting Setting) (*Scenario, error) {
@@ -36,7 +36,7 @@ func (c Case) Bind(setting Setting) (*Scenario, error) {
 }
 
 // binder reads a file with its variables bound to values, or unbound, to check
-// what no value can mend: all of a file when it is loaded, and later the steps
+// what no value can fix: all of a file when it is loaded, and later the steps
 // that an if leaves out.
 type binder struct {
 	file           *File

@@ -23,10 +23,10 @@ import (
 // against the four programs until the controllers are at work. The target is a ratio of 1.5.
 func BenchmarkEmptyScenario(b *testing.B) {
 	const empty = `steps: [{if: "false", settle: {}}]` // a scenario must list a step
-	play(b, empty, nil)                                // warms the caches
+	execute(b, empty, nil)                             // warms the caches
 	compare(b, func() time.Duration { return startPrograms(b) }, func() time.Duration {
 		began := time.Now()
-		play(b, empty, nil)
+		execute(b, empty, nil)
 		return time.Since(began)
 	})
 }

@@ -28,7 +28,7 @@ func (c *cost) add(b *testing.B, objects int) {
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	path := play(b, steps.String(), nil)
+	path := execute(b, steps.String(), nil)
 	runtime.ReadMemStats(&after)
 	c.allocated += after.TotalAlloc - before.TotalAlloc
 	c.steps += stepTime(b, path)

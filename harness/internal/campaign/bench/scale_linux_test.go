@@ -43,7 +43,7 @@ steps:
 	compare(b, func() time.Duration { return timeBare(b, createTeams) }, func() time.Duration {
 		debug.FreeOSMemory()
 		require.NoError(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)) // forgets the peak so far
-		history := play(b, scenario, func() { nodes = max(nodes, peakOfChildren(b)) })
+		history := execute(b, scenario, func() { nodes = max(nodes, peakOfChildren(b)) })
 		own = max(own, peak(b, "self"))
 		return stepTime(b, history)
 	})

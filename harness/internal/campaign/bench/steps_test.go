@@ -72,5 +72,5 @@ func BenchmarkApplyAndExpect(b *testing.B) {
 func compareSteps(b *testing.B, scenario string, job func(bare)) {
 	compare(b,
 		func() time.Duration { return timeBare(b, job) },
-		func() time.Duration { return stepTime(b, play(b, scenario, nil)) })
+		func() time.Duration { return stepTime(b, execute(b, scenario, nil)) })
 }

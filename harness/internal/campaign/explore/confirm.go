@@ -14,7 +14,7 @@ import (
 
 // cause is what several plans can fail for.
 type cause struct {
-	// confirming is held while a plan is played again for it.
+	// confirming is held while a plan is run again for it.
 	confirming sync.Mutex
 	// found is its scenario, relative to the report's folder, once it is confirmed.
 	found string
@@ -49,7 +49,7 @@ func (e *explorer) followUp(ctx context.Context, t trial, run reports.Run) entry
 
 	c.confirming.Lock()
 	first := c.found == ""
-	if first && causeOf(t.plan, e.play(ctx, t, t.id()+", again", t.edit, t.clean)) == causeOf(t.plan, run) {
+	if first && causeOf(t.plan, e.execute(ctx, t, t.id()+", again", t.edit, t.clean)) == causeOf(t.plan, run) {
 		c.found = foundPath(t)
 	}
 	done.Found = c.found
@@ -58,7 +58,7 @@ func (e *explorer) followUp(ctx context.Context, t trial, run reports.Run) entry
 	if done.Found == "" {
 		done.Unconfirmed = true
 		done.Run.Verdict, done.Run.Findings = reports.Inconclusive, nil
-		done.Run.Message = "it failed once, and not when it was played again: " + run.Message
+		done.Run.Message = "it failed once, and not when it was run again: " + run.Message
 		return done
 	}
 	done.Run.Replay = e.session.Replay(e.session.Path(done.Found), e.session.Seed)

@@ -15,7 +15,7 @@ import (
 
 // planDrift plans, after the last step, the deletion of each child behind the
 // operator's back, and the undoing of each change that the operator made to one.
-func planDrift(l *lesson, t *trace) []plan {
+func planDrift(l *reference, t *trace) []plan {
 	var plans []plan
 	for _, e := range t.edits {
 		name := l.name(t, e.Object.Name)
@@ -53,7 +53,7 @@ func planDrift(l *lesson, t *trace) []plan {
 	return plans
 }
 
-// replaceable reports whether an operator can be expected to restore o. A claim
+// replaceable reports whether an operator can be expected to restore o. A PVC
 // or a Secret holds what nobody can make again, and a Job has done its work.
 func replaceable(w *world.World, o *world.Object) bool {
 	root := w.Root(o)

@@ -18,13 +18,13 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-// lessons is how many clean runs are learnt from.
-const lessons = 3
+// referenceRuns is how many clean runs are learnt from.
+const referenceRuns = 3
 
 // Options bound an exploration, and follow it.
 type Options struct {
 	// Budget is the time after which no plan goes on; 0 means no limit. A plan
-	// that has failed by then is still played again, to confirm it.
+	// that has failed by then is still run again, to confirm it.
 	Budget time.Duration
 	// Shard is nil for all plans.
 	Shard *reports.Shard
@@ -74,7 +74,7 @@ type explorer struct {
 	problems []error
 }
 
-// Explore explores cases, and returns a run for each plan that it played.
+// Explore explores cases, and returns a run for each plan that it run.
 func Explore(ctx context.Context, session *campaign.Session, cases []scenario.Case, options Options) ([]reports.Run, *reports.Exploration, error) {
 	e := &explorer{Options: options, session: session, budgeted: ctx, runs: map[string]reports.Run{}, causes: map[string]*cause{}}
 	if options.Budget > 0 {
@@ -100,9 +100,9 @@ func Explore(ctx context.Context, session *campaign.Session, cases []scenario.Ca
 	if e.journal, err = openJournal(ctx, session, trials, e.restore); err != nil {
 		return nil, nil, err
 	}
-	e.playAll(ctx, trials)
+	e.runAll(ctx, trials)
 	for _, t := range trials {
-		if run, played := e.runs[t.id()]; played {
+		if run, executed := e.runs[t.id()]; executed {
 			runs = append(runs, run)
 		}
 	}
@@ -111,14 +111,14 @@ func Explore(ctx context.Context, session *campaign.Session, cases []scenario.Ca
 	return runs, &e.count, cmp.Or(append(e.problems, e.journal.close(ctx.Err() != nil))...)
 }
 
-// learn plays a case cleanly, and returns its plans or a run that did not pass.
+// learn runs a case cleanly, and returns its plans or a run that did not pass.
 func (e *explorer) learn(ctx context.Context, c scenario.Case) ([]trial, []reports.Run, error) {
-	e.session.Cluster.Log.Info(fmt.Sprintf("learning from %d clean runs", lessons), "run", c.ID)
-	jobs := make([]run.Job, lessons)
+	e.session.Cluster.Log.Info(fmt.Sprintf("learning from %d clean runs", referenceRuns), "run", c.ID)
+	jobs := make([]run.Job, referenceRuns)
 	for i := range jobs {
 		jobs[i] = run.Job{Case: c, Seed: e.session.Seed, Repeat: i, Dir: campaign.Folder(c.ID, i), Quiet: true, Clean: []run.Clean{}}
 	}
-	runs := e.session.PlayAll(ctx, jobs, func(run.Job, reports.Run) {})
+	runs := e.session.RunAll(ctx, jobs, func(run.Job, reports.Run) {})
 	if i := slices.IndexFunc(runs, func(run reports.Run) bool { return run.Verdict != reports.Pass }); i >= 0 {
 		e.Found(runs[i])
 		return nil, runs[i : i+1], nil
@@ -144,7 +144,7 @@ func (e *explorer) learn(ctx context.Context, c scenario.Case) ([]trial, []repor
 		}
 		s.clean, traces = append(s.clean, clean), append(traces, t)
 	}
-	kept, dropped := newLesson(bound.Steps, traces).plans(e.session.Seed)
+	kept, dropped := newReference(bound.Steps, traces).plans(e.session.Seed)
 	kept, dropped = slices.DeleteFunc(kept, e.elsewhere), slices.DeleteFunc(dropped, e.elsewhere)
 	e.count.Planned += len(kept) + len(dropped)
 	e.count.Dropped += len(dropped)
@@ -165,9 +165,9 @@ func (e *explorer) setting() scenario.Setting {
 	return scenario.Setting{Namespace: "seatrial-explored", Backend: e.session.Backend, Offline: e.session.Cluster.Offline}
 }
 
-func (e *explorer) playAll(ctx context.Context, trials []trial) {
+func (e *explorer) runAll(ctx context.Context, trials []trial) {
 	e.total, e.began, e.resumed = len(trials), time.Now(), e.count.Played
-	trials = slices.DeleteFunc(slices.Clone(trials), func(t trial) bool { _, played := e.runs[t.id()]; return played })
+	trials = slices.DeleteFunc(slices.Clone(trials), func(t trial) bool { _, executed := e.runs[t.id()]; return executed })
 	e.report()
 	var group errgroup.Group
 	group.SetLimit(e.session.Parallel)
@@ -182,9 +182,9 @@ func (e *explorer) playAll(ctx context.Context, trials []trial) {
 	_ = group.Wait() // a plan's error is its verdict
 }
 
-// try plays a plan and, if it fails for a new cause, follows that up.
+// try runs a plan and, if it fails for a new cause, follows that up.
 func (e *explorer) try(ctx context.Context, t trial) {
-	run := e.play(e.budgeted, t, t.id(), t.edit, t.clean)
+	run := e.execute(e.budgeted, t, t.id(), t.edit, t.clean)
 	if run.Verdict == reports.Error && e.budgeted.Err() != nil {
 		return
 	}
@@ -201,9 +201,9 @@ func (e *explorer) try(ctx context.Context, t trial) {
 	e.report()
 }
 
-// play plays the subject with an edit, as a run of that id.
-func (e *explorer) play(ctx context.Context, t trial, id string, edit func(*scenario.Scenario), clean []run.Clean) reports.Run {
-	run := e.session.Play(ctx, run.Job{Case: t.Case, Seed: e.session.Seed, Dir: campaign.Folder(id, 0), Edit: edit, Clean: clean, Quiet: true})
+// execute runs the subject with an edit, as a run of that id.
+func (e *explorer) execute(ctx context.Context, t trial, id string, edit func(*scenario.Scenario), clean []run.Clean) reports.Run {
+	run := e.session.Run(ctx, run.Job{Case: t.Case, Seed: e.session.Seed, Dir: campaign.Folder(id, 0), Edit: edit, Clean: clean, Quiet: true})
 	run.ID = id
 	refused := slices.IndexFunc(run.Findings, func(f reports.Finding) bool { return f.Step == disturbance && f.Check == "patch" })
 	if refused >= 0 {
@@ -224,7 +224,7 @@ func (e *explorer) note(done entry) {
 	}
 }
 
-// restore takes over a plan that was played before an interrupt.
+// restore takes over a plan that was run before an interrupt.
 func (e *explorer) restore(done entry) {
 	e.note(done)
 	if done.Found != "" && e.causes[done.Cause] == nil {
@@ -235,8 +235,8 @@ func (e *explorer) restore(done entry) {
 
 func (e *explorer) report() {
 	progress := Progress{Played: e.count.Played, Total: e.total, Found: len(e.count.Found)}
-	if played := e.count.Played - e.resumed; played > 0 {
-		progress.Left = time.Since(e.began) / time.Duration(played) * time.Duration(e.total-e.count.Played)
+	if executed := e.count.Played - e.resumed; executed > 0 {
+		progress.Left = time.Since(e.began) / time.Duration(executed) * time.Duration(e.total-e.count.Played)
 	}
 	if deadline, bounded := e.budgeted.Deadline(); bounded {
 		progress.Left = max(0, min(progress.Left, time.Until(deadline)))

@@ -65,12 +65,12 @@ func TestFindsABugAcrossAnInterrupt(t *testing.T) {
 
 	require.NoError(t, os.Chtimes("testdata/crd.yaml", found.Began, found.Began), "as a new checkout does")
 	_, before, second := explore()
-	assert.Equal(t, first.Played, before, "no plan is played twice")
+	assert.Equal(t, first.Played, before, "no plan is run twice")
 	assert.Equal(t, first.Found, second.Found)
 
 	jobs := session.Jobs(loadCase(t, session.Path(first.Found[0]), nil), loadCase(t, session.Path(first.Found[0]), map[string]string{"manner": "careful"}))
 	jobs[1].Dir += "-careful"
-	runs := session.PlayAll(t.Context(), jobs, func(run.Job, reports.Run) {})
+	runs := session.RunAll(t.Context(), jobs, func(run.Job, reports.Run) {})
 	assert.Equal(t, reports.Fail, runs[0].Verdict, runs[0].Message)
 	assert.Equal(t, reports.Pass, runs[1].Verdict, runs[1].Message)
 }
@@ -84,7 +84,7 @@ func TestALaterWriteCoversNothingUp(t *testing.T) {
 `)
 	session := campaign.Open(t.Context(), campaign.Settings{Backend: "sim", Out: t.TempDir(), Repeat: 1})
 	t.Cleanup(func() { assert.NoError(t, session.Close(t.Context())) })
-	run := session.Play(t.Context(), session.Jobs(loadCase(t, path, nil))[0])
+	run := session.Run(t.Context(), session.Jobs(loadCase(t, path, nil))[0])
 	require.Equal(t, reports.Fail, run.Verdict, run.Message)
 	assert.Equal(t, "ObjectMissing ConfigMap/second", run.Findings[0].Reason+" "+run.Findings[0].Object)
 }

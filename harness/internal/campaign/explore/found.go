@@ -29,7 +29,7 @@ func (e *explorer) writeFound(t trial, run reports.Run, found string, shrunk fun
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	// A variable stays one wherever that can be done, so that --var can point the
-	// scenario at a mended operator.
+	// scenario at a fixed operator.
 	plain, symbolic := best, []string(nil)
 	for _, name := range slices.Sorted(maps.Keys(t.bound.Vars)) {
 		tried := append(slices.Clone(symbolic), name)

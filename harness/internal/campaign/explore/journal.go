@@ -15,7 +15,7 @@ import (
 // journalName is in the report's folder for as long as an exploration is unfinished.
 const journalName = "explore.journal"
 
-// entry is a plan that has been played.
+// entry is a plan that has been run.
 type entry struct {
 	// Inputs is a digest of all that the result depends on.
 	Inputs      string      `json:"inputs"`
@@ -31,13 +31,13 @@ type journal struct {
 	inputs string
 }
 
-// openJournal calls restore for each of trials that an earlier exploration of the same inputs played.
+// openJournal calls restore for each of trials that an earlier exploration of the same inputs run.
 func openJournal(ctx context.Context, session *campaign.Session, trials []trial, restore func(entry)) (*journal, error) {
 	j := &journal{inputs: inputs(ctx, session, trials)}
 	var kept []entry
 	if earlier, err := os.Open(session.Path(journalName)); err == nil {
 		defer earlier.Close()
-		// A kill may have cut the last entry short; that plan is played again.
+		// A kill may have cut the last entry short; that plan is run again.
 		for decoder := json.NewDecoder(earlier); ; {
 			var done entry
 			if decoder.Decode(&done) != nil {
@@ -57,7 +57,7 @@ func openJournal(ctx context.Context, session *campaign.Session, trials []trial,
 		return nil, err
 	}
 	if len(kept) > 0 {
-		session.Cluster.Log.Warn(fmt.Sprintf("resuming: %d plans were played before the interrupt", len(kept)))
+		session.Cluster.Log.Warn(fmt.Sprintf("resuming: %d plans were run before the interrupt", len(kept)))
 	}
 	for _, done := range kept {
 		restore(done)

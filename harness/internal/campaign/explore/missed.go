@@ -16,7 +16,7 @@ const blindMargin = 2 * time.Second
 
 // planMissed plans states that an operator never gets to see: its watch of a
 // resource shows nothing while they last, and then has to list again.
-func planMissed(l *lesson, t *trace) []plan {
+func planMissed(l *reference, t *trace) []plan {
 	var plans []plan
 	for _, operator := range slices.Sorted(maps.Keys(t.watched)) {
 		for step := range l.steps {
@@ -47,7 +47,7 @@ func installed(steps []scenario.Step, operator string) bool {
 }
 
 // missPassing hides the states that objects pass through after one step.
-func (l *lesson) missPassing(t *trace, operator, resource string, step int) (plan, bool) {
+func (l *reference) missPassing(t *trace, operator, resource string, step int) (plan, bool) {
 	changes := map[*world.Object]int{}
 	var last time.Duration
 	odds := oddsLostReply
@@ -82,7 +82,7 @@ func (l *lesson) missPassing(t *trace, operator, resource string, step int) (pla
 
 // missStep hides one step's change to a custom resource behind the next one's,
 // where the operator's hand is not needed in between.
-func (l *lesson) missStep(t *trace, operator, resource string, step int) (plan, bool) {
+func (l *reference) missStep(t *trace, operator, resource string, step int) (plan, bool) {
 	next := step + 1 + slices.IndexFunc(l.steps[step+1:], acts)
 	if next == step || l.steps[step].Delete == nil || l.steps[next].Apply == nil {
 		return plan{}, false

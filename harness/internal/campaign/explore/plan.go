@@ -42,11 +42,11 @@ const (
 const disturbance = "explored"
 
 // planners are the kinds of plan.
-var planners = []func(*lesson, *trace) []plan{planWrites, planMissed, planStale, planDrift}
+var planners = []func(*reference, *trace) []plan{planWrites, planMissed, planStale, planDrift}
 
-// plans returns the plans that are worth playing, likeliest first, and those
+// plans returns the plans that are worth running, likeliest first, and those
 // that are equivalent to them.
-func (l *lesson) plans(seed int64) (kept, dropped []plan) {
+func (l *reference) plans(seed int64) (kept, dropped []plan) {
 	var all []plan
 	titles := map[string]bool{}
 	for _, planner := range planners {

@@ -26,10 +26,10 @@ func resizeSteps() []scenario.Step {
 }
 
 // learnResize learns from runs in which an operator makes some children, and then replaces a set.
-func learnResize(t *testing.T, cached bool) *lesson {
+func learnResize(t *testing.T, cached bool) *reference {
 	t.Helper()
 	var traces []*trace
-	for n := range lessons {
+	for n := range referenceRuns {
 		s := worldtest.New(fmt.Sprintf("run-%d", n), nil)
 		begin := func(index int) { s.Record(history.Record{Step: &history.Step{Index: index, Phase: history.Began}}) }
 		begin(0)
@@ -60,7 +60,7 @@ func learnResize(t *testing.T, cached bool) *lesson {
 		require.NoError(t, err)
 		traces = append(traces, trace)
 	}
-	return newLesson(resizeSteps(), traces)
+	return newReference(resizeSteps(), traces)
 }
 
 func titles(plans []plan, prefix string) []string {
@@ -111,7 +111,7 @@ func TestAPlanCountsRequestsAsItsFaultDoes(t *testing.T) {
 	assert.Zero(t, steps[2].Expect.Within, "a recovery has all of timeout")
 }
 
-func TestDriftSparesClaimsSecretsAndGeneratedNames(t *testing.T) {
+func TestDriftSparesPVCsSecretsAndGeneratedNames(t *testing.T) {
 	kept, _ := learnResize(t, false).plans(1)
 	assert.ElementsMatch(t, []string{
 		"deletion of Service/db-0", "deletion of Service/db-3", "deletion of ConfigMap/db", "deletion of StatefulSet/db",
@@ -140,14 +140,14 @@ func TestAMissedStateOutlastsTheLastStep(t *testing.T) {
 }
 
 func TestAMissedStateOutlastsTheExpectsBeforeASettle(t *testing.T) {
-	lesson := learnResize(t, false)
-	kept, _ := lesson.plans(1)
+	reference := learnResize(t, false)
+	kept, _ := reference.plans(1)
 	i := slices.IndexFunc(kept, func(p plan) bool { return strings.HasPrefix(p.title, "passing states of statefulsets") })
 	steps := kept[i].apply(append(resizeSteps(), scenario.Step{Expect: &scenario.Expect{}}, settleStep()), "here")
 	assert.Equal(t, steps[3].Fault.Watch.Delay, steps[6].Settle.For)
 
-	lesson.steps[2] = scenario.Step{Uninstall: "op"}
-	kept, _ = lesson.plans(1)
+	reference.steps[2] = scenario.Step{Uninstall: "op"}
+	kept, _ = reference.plans(1)
 	assert.Empty(t, titles(kept, "passing states"), "an operator that is gone misses nothing")
 }
 

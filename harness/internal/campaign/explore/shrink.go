@@ -34,7 +34,7 @@ func (e *explorer) shrink(t trial, cause string) func(*scenario.Scenario) {
 	return without(left)
 }
 
-// stillFails plays a candidate as run would. It must also pass undisturbed, or
+// stillFails runs a candidate as run would. It must also pass undisturbed, or
 // leaving out a step has made a failure of its own.
 func (e *explorer) stillFails(t trial, id string, edit func(*scenario.Scenario), cause string) bool {
 	undisturbed := func(s *scenario.Scenario) {
@@ -44,7 +44,7 @@ func (e *explorer) stillFails(t trial, id string, edit func(*scenario.Scenario),
 	var clean []run.Clean
 	for i := range 2 {
 		cleanID := fmt.Sprintf("%s, clean %d", id, i)
-		if e.play(e.budgeted, t, cleanID, undisturbed, nil).Verdict != reports.Pass {
+		if e.execute(e.budgeted, t, cleanID, undisturbed, nil).Verdict != reports.Pass {
 			return false
 		}
 		saved, err := run.ReadClean(e.session.Path(campaign.Folder(cleanID, 0)))
@@ -53,7 +53,7 @@ func (e *explorer) stillFails(t trial, id string, edit func(*scenario.Scenario),
 		}
 		clean = append(clean, saved)
 	}
-	return causeOf(t.plan, e.play(e.budgeted, t, id, edit, clean)) == cause
+	return causeOf(t.plan, e.execute(e.budgeted, t, id, edit, clean)) == cause
 }
 
 // dispensable reports whether a step is worth trying to leave out. A wait

@@ -15,7 +15,7 @@ const oldView = "old view"
 
 // planStale plans a restart, after the last step, on each older view that the
 // steps went through. An operator that never reads from a cache cannot get one.
-func planStale(l *lesson, t *trace) []plan {
+func planStale(l *reference, t *trace) []plan {
 	var plans []plan
 	for _, operator := range slices.Sorted(maps.Keys(t.cached)) {
 		if !t.cached[operator] {

@@ -1,5 +1,5 @@
 // Package explore finds the bugs that nobody wrote a fault for. It learns from
-// clean runs of a scenario, plans a fault for each window that they show, plays
+// clean runs of a scenario, plans a fault for each window that they show, runs
 // the plans, and shrinks those that fail to scenarios of their own.
 package explore
 
@@ -136,16 +136,16 @@ func (t *trace) joinWrites() {
 	}
 }
 
-// lesson is what several clean runs show together.
-type lesson struct {
+// reference is what several clean runs show together.
+type reference struct {
 	steps  []scenario.Step
 	traces []*trace
 	// seen counts the runs that had an object of each name.
 	seen map[string]int
 }
 
-func newLesson(steps []scenario.Step, traces []*trace) *lesson {
-	l := &lesson{steps: steps, traces: traces, seen: map[string]int{}}
+func newReference(steps []scenario.Step, traces []*trace) *reference {
+	l := &reference{steps: steps, traces: traces, seen: map[string]int{}}
 	for _, t := range traces {
 		names := map[string]bool{}
 		for _, e := range t.edits {
@@ -166,7 +166,7 @@ func (t *trace) portable(text string) string {
 }
 
 // name is what an object is called in every run, or empty if that varies.
-func (l *lesson) name(t *trace, name string) string {
+func (l *reference) name(t *trace, name string) string {
 	if name = t.portable(name); l.seen[name] == len(l.traces) {
 		return name
 	}

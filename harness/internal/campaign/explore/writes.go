@@ -21,7 +21,7 @@ type target struct {
 
 // planWrites plans a crash after each write that changed something, and an
 // error and a lost reply on it.
-func planWrites(l *lesson, t *trace) []plan {
+func planWrites(l *reference, t *trace) []plan {
 	// Faults count requests in different ways, and titles count only those that changed something.
 	type count struct{ sent, carriedOut, effective int }
 	counts := map[target]count{}

@@ -1,4 +1,4 @@
-// Package pack makes a container image that plays scenarios on sim, with no Go
+// Package pack makes a container image that runs scenarios on sim, with no Go
 // toolchain and no network.
 package pack
 

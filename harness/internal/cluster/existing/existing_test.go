@@ -128,7 +128,7 @@ func TestRunTouchesOnlyWhatItMade(t *testing.T) {
 	require.NoError(t, err)
 	for _, config.BearerToken = range []string{granted.Status.Token, ""} {
 		_, err = kubernetes.NewForConfigOrDie(config).CoreV1().Secrets("theirs").List(ctx, metav1.ListOptions{})
-		assert.True(t, apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err), "only the run's token has the user's rights: %v", err)
+		assert.True(t, apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err), "only the run's token has the user's permissions: %v", err)
 	}
 
 	require.NoError(t, c.Release(ctx))

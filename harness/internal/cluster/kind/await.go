@@ -31,7 +31,7 @@ func nodeUsable(node *corev1.Node) bool {
 }
 
 // awaitNode watches a node until holds is true. goal says what that means, for the error.
-func (s *site) awaitNode(ctx context.Context, name, goal string, holds func(*corev1.Node) bool) error {
+func (s *kindCluster) awaitNode(ctx context.Context, name, goal string, holds func(*corev1.Node) bool) error {
 	source := cache.NewListWatchFromClient(s.kube.CoreV1().RESTClient(), "nodes", "", fields.OneTermEqualSelector("metadata.name", name))
 	_, err := watchtools.UntilWithSync(ctx, source, &corev1.Node{}, nil, func(event watch.Event) (bool, error) {
 		return event.Type != watch.Deleted && holds(event.Object.(*corev1.Node)), nil
@@ -43,7 +43,7 @@ func (s *site) awaitNode(ctx context.Context, name, goal string, holds func(*cor
 }
 
 // awaitSystemPods watches the pods of kube-system until check finds no fault with them.
-func (s *site) awaitSystemPods(ctx context.Context, check func([]*corev1.Pod) error) error {
+func (s *kindCluster) awaitSystemPods(ctx context.Context, check func([]*corev1.Pod) error) error {
 	var store cache.Store
 	last := errors.New("they cannot be listed")
 	holds := func(watch.Event) (bool, error) {

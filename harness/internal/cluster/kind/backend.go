@@ -44,9 +44,9 @@ type backend struct {
 	// turn is held from Acquire until the run gives the cluster back.
 	turn chan struct{}
 
-	mu    sync.Mutex
-	image nodeImage
-	site  *site
+	mu          sync.Mutex
+	image       nodeImage
+	kindCluster *kindCluster
 }
 
 // New returns the backend. The cluster is made by the first Acquire.
@@ -59,7 +59,7 @@ func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) 
 		return nil, err
 	}
 	b := &backend{options: options, engine: engine.Engine(name), turn: make(chan struct{}, 1)}
-	dir, err := claimsDir(b.engine)
+	dir, err := reservationsDir(b.engine)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Clust
 		<-b.turn
 		return nil, err
 	}
-	return newLease(b, b.site, spec), nil
+	return newLease(b, b.kindCluster, spec), nil
 }
 
 // prepare resets the cluster, or makes a new one if there is none that serves.
@@ -99,12 +99,12 @@ func (b *backend) prepare(ctx context.Context, spec cluster.Spec) error {
 		return errClosed
 	}
 	wanted := workersOf(spec.Nodes)
-	if b.site != nil && b.site.serves(len(wanted)) {
-		err := b.site.reset(ctx, wanted, spec.Images)
+	if b.kindCluster != nil && b.kindCluster.serves(len(wanted)) {
+		err := b.kindCluster.reset(ctx, wanted, spec.Images)
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		b.options.Log.Warn(fmt.Sprintf("cluster %s is replaced: %v", b.site.name, err))
+		b.options.Log.Warn(fmt.Sprintf("cluster %s is replaced: %v", b.kindCluster.name, err))
 	}
 	if err := b.discard(ctx); err != nil {
 		b.options.Log.Warn(err.Error())
@@ -112,7 +112,7 @@ func (b *backend) prepare(ctx context.Context, spec cluster.Spec) error {
 	if err := b.create(ctx, len(wanted)); err != nil {
 		return errors.Join(err, b.discard(ctx))
 	}
-	return b.site.reset(ctx, wanted, spec.Images)
+	return b.kindCluster.reset(ctx, wanted, spec.Images)
 }
 
 func (b *backend) create(ctx context.Context, workers int) error {
@@ -128,16 +128,16 @@ func (b *backend) create(ctx context.Context, workers int) error {
 	if err != nil {
 		return err
 	}
-	owned, err := newClaim(b.engine)
+	owned, err := newReservation(b.engine)
 	if err != nil {
 		return err
 	}
-	b.site = newSite(owned, b.image, binary, b.options.Offline)
+	b.kindCluster = newKindCluster(owned, b.image, binary, b.options.Offline)
 	log.Info(fmt.Sprintf("creating kind cluster %s on %s, with %d nodes", owned.name, b.engine, workers+1))
 	defer binaries.Progress(log, func() string { return "creating the cluster" })()
 	ctx, cancel := context.WithTimeoutCause(ctx, createWithin, fmt.Errorf("not ready in %s", createWithin))
 	defer cancel()
-	if err := b.site.create(ctx, workers); err != nil {
+	if err := b.kindCluster.create(ctx, workers); err != nil {
 		return fmt.Errorf("create cluster %s: %w", owned.name, err)
 	}
 	return nil
@@ -176,11 +176,11 @@ func (b *backend) pull(ctx context.Context, image string) error {
 
 // discard removes the cluster, even if ctx has ended.
 func (b *backend) discard(ctx context.Context) error {
-	s := b.site
+	s := b.kindCluster
 	if s == nil {
 		return nil
 	}
-	b.site = nil
+	b.kindCluster = nil
 	s.disconnect()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engineWithin)
 	defer cancel()

@@ -20,7 +20,7 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-// leavesPods gives a reset running pods and bound claims to remove.
+// leavesPods gives a reset running pods and bound PVCs to remove.
 const leavesPods = `seatrial: v1
 name: bench
 images: {example.com/db:1: {stub: {}}}
@@ -60,7 +60,7 @@ func BenchmarkFirstStep(b *testing.B) {
 		for _, job := range session.Jobs(cases...) {
 			var ended time.Time
 			job.Inspect = func(context.Context, *rest.Config, string) { ended = time.Now() }
-			run := session.Play(b.Context(), job)
+			run := session.Run(b.Context(), job)
 			require.Equal(b, reports.Pass, run.Verdict, run.Message)
 			if took := firstStep(b, session.Path(run.Dir)).Sub(since); job.Repeat == 0 {
 				first += took
@@ -88,6 +88,6 @@ func firstStep(b *testing.B, dir string) time.Time {
 			return began.Add(record.At)
 		}
 	}
-	b.Fatal("no step was played")
+	b.Fatal("no step was run")
 	return began
 }

@@ -65,7 +65,7 @@ func kindConfig(image nodeImage, workers int, shared string) (*v1alpha4.Cluster,
 }
 
 // sharedFiles is an archive of what the nodes find in their shared folder when they boot.
-func (s *site) sharedFiles() (*bytes.Buffer, error) {
+func (s *kindCluster) sharedFiles() (*bytes.Buffer, error) {
 	var archive bytes.Buffer
 	var errs []error
 	w := tar.NewWriter(&archive)

@@ -28,7 +28,7 @@ import (
 // environment, which is the only way to give it.
 var creating = make(chan struct{}, 1)
 
-func (s *site) create(ctx context.Context, workers int) error {
+func (s *kindCluster) create(ctx context.Context, workers int) error {
 	shared, err := s.createSurroundings(ctx)
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func (s *site) create(ctx context.Context, workers int) error {
 // createSurroundings makes the network and the shared volume, and returns the
 // volume's path. Unlike a folder of this machine, a volume is there for an
 // engine in a virtual machine too, and can be removed whoever wrote to it.
-func (s *site) createSurroundings(ctx context.Context) (shared string, err error) {
+func (s *kindCluster) createSurroundings(ctx context.Context) (shared string, err error) {
 	files, err := s.sharedFiles()
 	if err != nil {
 		return "", err
@@ -74,7 +74,7 @@ func (s *site) createSurroundings(ctx context.Context) (shared string, err error
 
 // boot has kind create the cluster. kind cannot be cancelled, so if ctx ends its
 // nodes are removed under it until it gives up.
-func (s *site) boot(ctx context.Context, config *v1alpha4.Cluster) error {
+func (s *kindCluster) boot(ctx context.Context, config *v1alpha4.Cluster) error {
 	select {
 	case creating <- struct{}{}:
 	case <-ctx.Done():
@@ -104,7 +104,7 @@ func (s *site) boot(ctx context.Context, config *v1alpha4.Cluster) error {
 	return context.Cause(ctx)
 }
 
-func (s *site) callKind(config *v1alpha4.Cluster) error {
+func (s *kindCluster) callKind(config *v1alpha4.Cluster) error {
 	provider, variable := kindcluster.ProviderWithDocker(), "KIND_EXPERIMENTAL_DOCKER_NETWORK"
 	if s.engine == engine.Podman {
 		provider, variable = kindcluster.ProviderWithPodman(), "KIND_EXPERIMENTAL_PODMAN_NETWORK"
@@ -120,9 +120,9 @@ func (s *site) callKind(config *v1alpha4.Cluster) error {
 		kindcluster.CreateWithRetain(true))
 }
 
-func (s *site) kindKubeconfig() string { return filepath.Join(s.dir, "kind.kubeconfig") }
+func (s *kindCluster) kindKubeconfig() string { return filepath.Join(s.dir, "kind.kubeconfig") }
 
-func (s *site) findNodes(ctx context.Context) error {
+func (s *kindCluster) findNodes(ctx context.Context) error {
 	names, err := s.containers(ctx)
 	if err != nil {
 		return err
@@ -148,7 +148,7 @@ func (s *site) findNodes(ctx context.Context) error {
 	return nil
 }
 
-func (s *site) connect(ctx context.Context) error {
+func (s *kindCluster) connect(ctx context.Context) error {
 	kubeconfig, err := os.ReadFile(s.kindKubeconfig())
 	if err != nil {
 		return err
@@ -169,7 +169,7 @@ func (s *site) connect(ctx context.Context) error {
 }
 
 // keyPair reads one of kubeadm's certificates, with its key.
-func (s *site) keyPair(ctx context.Context, name string) (tls.Certificate, error) {
+func (s *kindCluster) keyPair(ctx context.Context, name string) (tls.Certificate, error) {
 	base := "/etc/kubernetes/pki/" + name
 	both, err := s.controlPlane.run(ctx, "cat", base+".crt", base+".key")
 	if err != nil {

@@ -31,7 +31,7 @@ type operation struct {
 	Delete *entry `json:"request_delete_range,omitempty"`
 }
 
-func (s *site) connectEtcd(ctx context.Context) (*etcd, error) {
+func (s *kindCluster) connectEtcd(ctx context.Context) (*etcd, error) {
 	identity, err := s.keyPair(ctx, "apiserver-etcd-client")
 	if err != nil {
 		return nil, err

@@ -28,10 +28,10 @@ func TimeBare(b *testing.B) time.Duration {
 	require.NoError(b, err)
 	binary, err := agent.Build(ctx, k.options.Log)
 	require.NoError(b, err)
-	owned, err := newClaim(k.engine)
+	owned, err := newReservation(k.engine)
 	require.NoError(b, err)
-	s := newSite(owned, image, binary, true)
-	k.site = s
+	s := newKindCluster(owned, image, binary, true)
+	k.kindCluster = s
 	shared, err := s.createSurroundings(ctx)
 	require.NoError(b, err)
 	config, err := kindConfig(image, 1, shared)

@@ -96,7 +96,7 @@ func (l *lease) check(ctx context.Context) error {
 }
 
 // healthy asks a program of the control plane as the kubelet's probe does.
-func (s *site) healthy(ctx context.Context, program string) error {
+func (s *kindCluster) healthy(ctx context.Context, program string) error {
 	client := http.Client{Timeout: probeWithin, Transport: &http.Transport{
 		DialContext: func(ctx context.Context, _, addr string) (net.Conn, error) {
 			return s.controlPlane.relay.Dial(ctx, addr)

@@ -20,7 +20,7 @@ import (
 
 // lease is one run's hold on the cluster.
 type lease struct {
-	*site
+	*kindCluster
 	backend *backend
 	logDir  string
 	began   time.Time
@@ -50,8 +50,8 @@ var _ interface {
 	cluster.Network
 } = (*lease)(nil)
 
-func newLease(b *backend, s *site, spec cluster.Spec) *lease {
-	l := &lease{site: s, backend: b, logDir: spec.LogDir, began: time.Now(), failure: make(chan error, 1)}
+func newLease(b *backend, s *kindCluster, spec cluster.Spec) *lease {
+	l := &lease{kindCluster: s, backend: b, logDir: spec.LogDir, began: time.Now(), failure: make(chan error, 1)}
 	var ctx context.Context
 	ctx, l.endMonitor = context.WithCancel(b.closed)
 	go l.monitor(ctx)
@@ -113,7 +113,7 @@ func (l *lease) track(undo cluster.Undo) cluster.Undo {
 	return once
 }
 
-// undoAll leaves a cluster that it cannot mend to be replaced.
+// undoAll leaves a cluster that it cannot fix to be replaced.
 func (l *lease) undoAll(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, resetWithin)
 	defer cancel()
@@ -155,8 +155,8 @@ func (l *lease) Keep(ctx context.Context) (kubeconfig string, err error) {
 	}
 	b := l.backend
 	b.mu.Lock()
-	if b.site == l.site {
-		b.site = nil
+	if b.kindCluster == l.kindCluster {
+		b.kindCluster = nil
 	}
 	b.mu.Unlock()
 	err = l.Release(ctx)

@@ -112,12 +112,12 @@ func (l *lease) Rediscover(ctx context.Context) error {
 	return until(ctx, func() error { return l.healthy(ctx, controllerManager) })
 }
 
-func (s *site) killSystem(ctx context.Context, container string) error {
+func (s *kindCluster) killSystem(ctx context.Context, container string) error {
 	_, err := s.controlPlane.run(ctx, wire.Agent, "kill-system", container)
 	return err
 }
 
-func (s *site) apiReady(ctx context.Context) error {
+func (s *kindCluster) apiReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, probeWithin, errors.New("no answer"))
 	defer cancel()
 	if err := s.kube.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {

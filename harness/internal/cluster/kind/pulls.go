@@ -23,7 +23,7 @@ import (
 const contentStore = "/var/lib/containerd/io.containerd.content.v1.content/blobs"
 
 // serve starts what the nodes call in the harness: the registry, and the stubs' server.
-func (s *site) serve(ctx context.Context) error {
+func (s *kindCluster) serve(ctx context.Context) error {
 	l, err := s.controlPlane.relay.Listen(ctx, fmt.Sprint(":", wire.RegistryPort))
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func entryFor(images cluster.Images, written string) (cluster.Image, bool) {
 
 // findPulled finds the entry for a name that a node pulls. Patterns speak of
 // names as pods write them, which the node has spelt out.
-func (s *site) findPulled(ctx context.Context, ref string) (cluster.Image, bool, error) {
+func (s *kindCluster) findPulled(ctx context.Context, ref string) (cluster.Image, bool, error) {
 	pods, err := s.kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return cluster.Image{}, false, err
@@ -77,7 +77,7 @@ func containersOf(pod *corev1.Pod) []corev1.Container {
 	return all
 }
 
-func (s *site) plant(ctx context.Context, digest v1.Hash, manifest []byte) error {
+func (s *kindCluster) plant(ctx context.Context, digest v1.Hash, manifest []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	file := path.Join(contentStore, digest.Algorithm, digest.Hex)

@@ -15,7 +15,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-func (s *site) remember(ctx context.Context) error {
+func (s *kindCluster) remember(ctx context.Context) error {
 	objects, err := s.etcd.read(ctx)
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func (s *site) remember(ctx context.Context) error {
 }
 
 // reset takes the cluster back to its snapshot, and fits it to the next run.
-func (s *site) reset(ctx context.Context, workers []scenario.NodePool, images cluster.Images) error {
+func (s *kindCluster) reset(ctx context.Context, workers []scenario.NodePool, images cluster.Images) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, resetWithin, fmt.Errorf("not reset in %s", resetWithin))
 	defer cancel()
 	s.images.Store(&images)
@@ -51,7 +51,7 @@ func (s *site) reset(ctx context.Context, workers []scenario.NodePool, images cl
 
 // restoreObjects writes to etcd itself. No finalizer or dead webhook can hold
 // that up, and every watcher still sees ordinary deletions.
-func (s *site) restoreObjects(ctx context.Context) error {
+func (s *kindCluster) restoreObjects(ctx context.Context) error {
 	for pass := 0; ; pass++ {
 		now, err := s.etcd.read(ctx)
 		if err != nil {
@@ -73,7 +73,7 @@ func (s *site) restoreObjects(ctx context.Context) error {
 
 // clearNodes kills the containers of pods that are gone, which the kubelet would
 // give time to end, and removes disks and the named images.
-func (s *site) clearNodes(ctx context.Context, images []string) error {
+func (s *kindCluster) clearNodes(ctx context.Context, images []string) error {
 	pods, err := s.kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err

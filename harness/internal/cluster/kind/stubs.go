@@ -30,12 +30,12 @@ const tlsHandshake = 0x16
 
 // stubs answers for stub containers, which hand it their commands and connections.
 type stubs struct {
-	site *site
+	kindCluster *kindCluster
 	// pods is a cache, so that stubs go on while the API server is down.
 	pods corelisters.PodLister
 }
 
-func (s *site) serveStubs(ctx context.Context) error {
+func (s *kindCluster) serveStubs(ctx context.Context) error {
 	l, err := s.controlPlane.relay.Listen(ctx, fmt.Sprint(":", wire.StubPort))
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (s *site) serveStubs(ctx context.Context) error {
 		return err
 	}
 	go informer.RunWithContext(life)
-	server := stubs{site: s, pods: corelisters.NewPodLister(informer.GetIndexer())}
+	server := stubs{kindCluster: s, pods: corelisters.NewPodLister(informer.GetIndexer())}
 	go func() {
 		for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
 			go server.answer(life, conn)
@@ -85,7 +85,7 @@ func (s stubs) find(ctx context.Context, call wire.StubCall) (*corev1.Pod, *core
 	pod, err := s.pods.Pods(call.Namespace).Get(call.Pod)
 	if err != nil || call.Main {
 		// A container that starts may be newer than the cache.
-		if current, failure := s.site.kube.CoreV1().Pods(call.Namespace).Get(ctx, call.Pod, metav1.GetOptions{}); failure == nil {
+		if current, failure := s.kindCluster.kube.CoreV1().Pods(call.Namespace).Get(ctx, call.Pod, metav1.GetOptions{}); failure == nil {
 			pod, err = current, nil
 		}
 	}
@@ -93,7 +93,7 @@ func (s stubs) find(ctx context.Context, call wire.StubCall) (*corev1.Pod, *core
 		return nil, nil, scenario.Stub{}, err
 	}
 	for _, container := range containersOf(pod) {
-		if entry, _ := entryFor(*s.site.images.Load(), container.Image); container.Name == call.Container && entry.Stub != nil {
+		if entry, _ := entryFor(*s.kindCluster.images.Load(), container.Image); container.Name == call.Container && entry.Stub != nil {
 			return pod, &container, *entry.Stub, nil
 		}
 	}
@@ -105,7 +105,7 @@ func (s stubs) serveClient(call wire.StubCall, conn net.Conn) {
 	peeked := peekedConn{conn, bufio.NewReader(conn)}
 	conn = peeked
 	if first, err := peeked.reader.Peek(1); err == nil && first[0] == tlsHandshake {
-		conn = tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{s.site.ca}})
+		conn = tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{s.kindCluster.ca}})
 	}
 	server := &http.Server{
 		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serveRequest(call, w, r) }),

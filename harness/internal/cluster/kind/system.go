@@ -19,7 +19,7 @@ import (
 var kindStorage = regexp.MustCompile(`^/registry/(storageclasses/|.*/local-path-(storage|provisioner))`)
 
 // dropKindStorage removes kind's class and provisioner: the harness supplies storage.
-func (s *site) dropKindStorage(ctx context.Context) error {
+func (s *kindCluster) dropKindStorage(ctx context.Context) error {
 	objects, err := s.etcd.read(ctx)
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ const oneDNS = `{"spec": {"replicas": 1, "strategy": {"type": "Recreate", "rolli
 	"terminationGracePeriodSeconds": 0,
 	"containers": [{"name": "coredns", "readinessProbe": {"periodSeconds": 1, "failureThreshold": 30}}]}}}}`
 
-func (s *site) tuneDNS(ctx context.Context) error {
+func (s *kindCluster) tuneDNS(ctx context.Context) error {
 	outside := "forward . /etc/resolv.conf"
 	// Docker's resolver is on the node's loopback. Only the official image leads pods to it.
 	if s.offline || s.image.built && s.engine == engine.Docker {
@@ -69,7 +69,7 @@ func (s *site) tuneDNS(ctx context.Context) error {
 	return err
 }
 
-func (s *site) startPodNetwork(ctx context.Context) error {
+func (s *kindCluster) startPodNetwork(ctx context.Context) error {
 	if !s.image.built {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (s *site) startPodNetwork(ctx context.Context) error {
 }
 
 // awaitSystem waits until the nodes in use, and the cluster's own pods, are ready.
-func (s *site) awaitSystem(ctx context.Context) error {
+func (s *kindCluster) awaitSystem(ctx context.Context) error {
 	var names []string
 	for _, n := range s.nodes() {
 		if n.parked {

@@ -27,7 +27,7 @@ func workersOf(pools []scenario.NodePool) []scenario.NodePool {
 }
 
 // arrangeNodes dresses the workers that a run needs, and takes the others out of the cluster.
-func (s *site) arrangeNodes(ctx context.Context, workers []scenario.NodePool) error {
+func (s *kindCluster) arrangeNodes(ctx context.Context, workers []scenario.NodePool) error {
 	pools := append([]scenario.NodePool{{}}, workers...)
 	nodes := s.nodes()
 	return each(nodes, func(n *node) error {
@@ -41,7 +41,7 @@ func (s *site) arrangeNodes(ctx context.Context, workers []scenario.NodePool) er
 	})
 }
 
-func (s *site) dress(ctx context.Context, n *node, pool scenario.NodePool) error {
+func (s *kindCluster) dress(ctx context.Context, n *node, pool scenario.NodePool) error {
 	fresh, nodes := s.fresh.nodes[n.name], s.kube.CoreV1().Nodes()
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		object, err := nodes.Get(ctx, n.name, metav1.GetOptions{})
@@ -80,7 +80,7 @@ func dressed(object, fresh *corev1.Node, pool scenario.NodePool) *corev1.Node {
 }
 
 // park takes a worker out of the cluster. Its container stays for a later run.
-func (s *site) park(ctx context.Context, n *node) error {
+func (s *kindCluster) park(ctx context.Context, n *node) error {
 	if n.parked {
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 var addresses = netip.MustParsePrefix("240.0.0.0/4")
 
 // assignAddress leaves a Service with a loadBalancerClass to that class's controller.
-func (s *Supply) assignAddress(ctx context.Context, ref history.Ref, service *corev1.Service) error {
+func (s *Provisioner) assignAddress(ctx context.Context, ref history.Ref, service *corev1.Service) error {
 	if service.Spec.Type != corev1.ServiceTypeLoadBalancer || service.Spec.LoadBalancerClass != nil ||
 		len(service.Status.LoadBalancer.Ingress) > 0 || s.heldBack(ref, service.Name) {
 		return nil
@@ -31,7 +31,7 @@ func (s *Supply) assignAddress(ctx context.Context, ref history.Ref, service *co
 }
 
 // skipTakenAddresses keeps clear of the Services that an earlier run left behind.
-func (s *Supply) skipTakenAddresses() {
+func (s *Provisioner) skipTakenAddresses() {
 	for _, item := range s.services.List() {
 		for _, ingress := range item.(*corev1.Service).Status.LoadBalancer.Ingress {
 			if taken, err := netip.ParseAddr(ingress.IP); err == nil && addresses.Contains(taken) && s.lastAddress.Less(taken) {

@@ -13,7 +13,7 @@ import (
 
 // Hold keeps the supply from some objects until it is released.
 type Hold struct {
-	supply *Supply
+	supply *Provisioner
 	kind   string
 	covers func(name string) bool
 	hit    chan history.Ref
@@ -21,20 +21,20 @@ type Hold struct {
 }
 
 // Stall stops provisioning and resizing for a class, or for all if it is empty.
-func (s *Supply) Stall(class string) *Hold {
-	return s.hold(claimKind, func(name string) bool { return class == "" || name == class })
+func (s *Provisioner) Stall(class string) *Hold {
+	return s.hold(pvcKind, func(name string) bool { return class == "" || name == class })
 }
 
 // Withhold gives no address to the Services whose name matches a glob, or to any
 // if it is empty. Those that have an address keep it.
-func (s *Supply) Withhold(serviceGlob string) *Hold {
+func (s *Provisioner) Withhold(serviceGlob string) *Hold {
 	return s.hold(serviceKind, func(name string) bool {
 		matches, _ := path.Match(serviceGlob, name)
 		return serviceGlob == "" || matches
 	})
 }
 
-func (s *Supply) hold(kind string, covers func(string) bool) *Hold {
+func (s *Provisioner) hold(kind string, covers func(string) bool) *Hold {
 	hold := &Hold{supply: s, kind: kind, covers: covers, hit: make(chan history.Ref, 1), held: map[history.Ref]bool{}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -43,8 +43,8 @@ func (s *Supply) hold(kind string, covers func(string) bool) *Hold {
 }
 
 // heldBack reports whether an object that is due to be served must wait. name is
-// what holds select by: a claim's class, or a Service's name.
-func (s *Supply) heldBack(ref history.Ref, name string) bool {
+// what holds select by: a PVC's class, or a Service's name.
+func (s *Provisioner) heldBack(ref history.Ref, name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held := false

@@ -1,5 +1,5 @@
 // Package provisioner gives a bare cluster what a cloud would: storage classes,
-// volumes that can grow, and load balancer addresses. Which volume a claim gets,
+// volumes that can grow, and load balancer addresses. Which volume a PVC gets,
 // and on which node, is still decided by the cluster's own controllers.
 package provisioner
 
@@ -21,21 +21,21 @@ import (
 )
 
 const (
-	claimKind   = "PersistentVolumeClaim"
+	pvcKind     = "PersistentVolumeClaim"
 	volumeKind  = "PersistentVolume"
 	serviceKind = "Service"
 
 	workers = 4
 )
 
-// Supply is the controllers of one run.
-type Supply struct {
+// Provisioner is the controllers of one run.
+type Provisioner struct {
 	kube    *kube.Client
 	disks   cluster.Disks
 	queue   workqueue.TypedRateLimitingInterface[history.Ref]
 	stopped <-chan struct{}
 
-	namespaces, claims, volumes, services cache.Store
+	namespaces, pvcs, volumes, services cache.Store
 
 	mu      sync.Mutex
 	holds   map[*Hold]bool
@@ -46,11 +46,11 @@ type Supply struct {
 }
 
 // Start creates the default class and classes, and serves the cluster until ctx ends.
-func Start(ctx context.Context, client *kube.Client, disks cluster.Disks, classes []scenario.StorageClass) (*Supply, error) {
+func Start(ctx context.Context, client *kube.Client, disks cluster.Disks, classes []scenario.StorageClass) (*Provisioner, error) {
 	if err := createClasses(ctx, client, classes); err != nil {
 		return nil, err
 	}
-	s := &Supply{
+	s := &Provisioner{
 		kube: client, disks: disks, stopped: ctx.Done(),
 		queue: workqueue.NewTypedRateLimitingQueue(
 			workqueue.NewTypedItemExponentialFailureRateLimiter[history.Ref](10*time.Millisecond, time.Second)),
@@ -61,7 +61,7 @@ func Start(ctx context.Context, client *kube.Client, disks cluster.Disks, classe
 	}
 	context.AfterFunc(ctx, s.queue.ShutDown)
 	if err := s.watch(ctx); err != nil {
-		return nil, fmt.Errorf("watch claims, volumes and Services: %w", err)
+		return nil, fmt.Errorf("watch PVCs, volumes and Services: %w", err)
 	}
 	s.skipTakenAddresses()
 	for range workers {
@@ -73,7 +73,7 @@ func Start(ctx context.Context, client *kube.Client, disks cluster.Disks, classe
 	return s, nil
 }
 
-func (s *Supply) serveNext(ctx context.Context) bool {
+func (s *Provisioner) serveNext(ctx context.Context) bool {
 	ref, shutDown := s.queue.Get()
 	if shutDown {
 		return false
@@ -101,7 +101,7 @@ func (s *Supply) serveNext(ctx context.Context) bool {
 }
 
 // serveAgain returns a channel that closes once a new pass over ref has succeeded.
-func (s *Supply) serveAgain(ref history.Ref) <-chan struct{} {
+func (s *Provisioner) serveAgain(ref history.Ref) <-chan struct{} {
 	served := make(chan struct{})
 	s.mu.Lock()
 	s.waiters[ref] = append(s.waiters[ref], served)
@@ -110,17 +110,17 @@ func (s *Supply) serveAgain(ref history.Ref) <-chan struct{} {
 	return served
 }
 
-func (s *Supply) serve(ctx context.Context, ref history.Ref) error {
+func (s *Provisioner) serve(ctx context.Context, ref history.Ref) error {
 	if namespace, ok := cached[*corev1.Namespace](s.namespaces, "", ref.Namespace); ok && namespace.DeletionTimestamp != nil {
 		return nil
 	}
 	switch ref.Kind {
-	case claimKind:
-		if claim, ok := cached[*corev1.PersistentVolumeClaim](s.claims, ref.Namespace, ref.Name); ok && claim.DeletionTimestamp == nil {
-			if claim.Spec.VolumeName == "" {
-				return s.provision(ctx, ref, claim)
+	case pvcKind:
+		if pvc, ok := cached[*corev1.PersistentVolumeClaim](s.pvcs, ref.Namespace, ref.Name); ok && pvc.DeletionTimestamp == nil {
+			if pvc.Spec.VolumeName == "" {
+				return s.provision(ctx, ref, pvc)
 			}
-			return s.expand(ctx, ref, claim)
+			return s.expand(ctx, ref, pvc)
 		}
 	case volumeKind:
 		if volume, ok := cached[*corev1.PersistentVolume](s.volumes, "", ref.Name); ok {

@@ -27,7 +27,7 @@ type bench struct {
 	*kube.Client
 }
 
-func TestSupply(t *testing.T) {
+func TestProvisioner(t *testing.T) {
 	sim := simtest.Start(t, cluster.Image{Pattern: "example.com/*", Stub: &scenario.Stub{}})
 	client, err := kube.New(sim.Config(), metav1.NamespaceDefault)
 	require.NoError(t, err)
@@ -39,8 +39,8 @@ func TestSupply(t *testing.T) {
 	run := func(name string, test func(bench)) { t.Run(name, func(t *testing.T) { test(bench{t, client}) }) }
 
 	run("the default class waits for a pod, and ties the volume to its node", func(b bench) {
-		b.claim("late", nil)
-		b.claim("witness", new("early"))
+		b.pvc("late", nil)
+		b.pvc("witness", new("early"))
 		b.bound("witness")
 		assert.Equal(b, corev1.ClaimPending, b.get("late").Status.Phase)
 
@@ -66,7 +66,7 @@ func TestSupply(t *testing.T) {
 	run("only Delete deletes a released volume", func(b bench) {
 		volumes := map[string]string{}
 		for _, class := range []string{"kept", "early"} {
-			b.claim(class, &class)
+			b.pvc(class, &class)
 			volumes[class] = b.bound(class)
 			require.NoError(b, client.CoreV1().PersistentVolumeClaims(client.Namespace).Delete(b.Context(), class, metav1.DeleteOptions{}))
 		}
@@ -84,7 +84,7 @@ func TestSupply(t *testing.T) {
 			_, err := client.StorageV1().StorageClasses().Create(b.Context(),
 				&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: class[0]}, Provisioner: class[1]}, metav1.CreateOptions{})
 			require.NoError(b, err)
-			b.claim(class[0], &class[0])
+			b.pvc(class[0], &class[0])
 		}
 		b.bound("local")
 		assert.Equal(b, corev1.ClaimPending, b.get("theirs").Status.Phase)
@@ -92,9 +92,9 @@ func TestSupply(t *testing.T) {
 
 	run("a stall holds back one class until it is released", func(b bench) {
 		hold := supply.Stall("early")
-		b.claim("other", new("kept"))
+		b.pvc("other", new("kept"))
 		b.bound("other")
-		b.claim("stalled", new("early"))
+		b.pvc("stalled", new("early"))
 		b.hit(hold, "stalled")
 		assert.Equal(b, corev1.ClaimPending, b.get("stalled").Status.Phase)
 		b.release(hold, "PersistentVolumeClaim/stalled")
@@ -155,7 +155,7 @@ func (b bench) eventually(holds func(*assert.CollectT)) {
 	require.EventuallyWithT(b, holds, patience, 50*time.Millisecond)
 }
 
-func (b bench) claim(name string, class *string) {
+func (b bench) pvc(name string, class *string) {
 	_, err := b.CoreV1().PersistentVolumeClaims(b.Namespace).Create(b.Context(), &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PersistentVolumeClaimSpec{
@@ -166,16 +166,16 @@ func (b bench) claim(name string, class *string) {
 	require.NoError(b, err)
 }
 
-func (b bench) get(claim string) *corev1.PersistentVolumeClaim {
-	got, err := b.CoreV1().PersistentVolumeClaims(b.Namespace).Get(b.Context(), claim, metav1.GetOptions{})
+func (b bench) get(pvc string) *corev1.PersistentVolumeClaim {
+	got, err := b.CoreV1().PersistentVolumeClaims(b.Namespace).Get(b.Context(), pvc, metav1.GetOptions{})
 	require.NoError(b, err)
 	return got
 }
 
-func (b bench) bound(claim string) (volume string) {
+func (b bench) bound(pvc string) (volume string) {
 	b.Helper()
-	b.eventually(func(t *assert.CollectT) { assert.Equal(t, corev1.ClaimBound, b.get(claim).Status.Phase) })
-	return b.get(claim).Spec.VolumeName
+	b.eventually(func(t *assert.CollectT) { assert.Equal(t, corev1.ClaimBound, b.get(pvc).Status.Phase) })
+	return b.get(pvc).Spec.VolumeName
 }
 
 func (b bench) volume(name string) (*corev1.PersistentVolume, error) {

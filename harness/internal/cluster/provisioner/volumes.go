@@ -17,38 +17,38 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 )
 
-// provision makes a volume for a claim that the volume controller has handed to
+// provision makes a volume for a PVC that the volume controller has handed to
 // a served provisioner.
-func (s *Supply) provision(ctx context.Context, ref history.Ref, claim *corev1.PersistentVolumeClaim) error {
-	if !served[claim.Annotations[storagehelpers.AnnStorageProvisioner]] {
+func (s *Provisioner) provision(ctx context.Context, ref history.Ref, pvc *corev1.PersistentVolumeClaim) error {
+	if !served[pvc.Annotations[storagehelpers.AnnStorageProvisioner]] {
 		return nil
 	}
-	name := "pvc-" + string(claim.UID)
+	name := "pvc-" + string(pvc.UID)
 	if _, ok := cached[*corev1.PersistentVolume](s.volumes, "", name); ok {
 		return nil
 	}
-	class, err := s.kube.StorageV1().StorageClasses().Get(ctx, storagehelpers.GetPersistentVolumeClaimClass(claim), metav1.GetOptions{})
+	class, err := s.kube.StorageV1().StorageClasses().Get(ctx, storagehelpers.GetPersistentVolumeClaimClass(pvc), metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	waitsForPod := *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer && !storagehelpers.IsDelayBindingProvisioning(claim)
+	waitsForPod := *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer && !storagehelpers.IsDelayBindingProvisioning(pvc)
 	if !served[class.Provisioner] || waitsForPod || s.heldBack(ref, class.Name) {
 		return nil
 	}
-	if claim.Spec.Selector != nil || claim.Spec.DataSource != nil || claim.Spec.DataSourceRef != nil {
-		return s.warn(ctx, claim, "the harness provisions only empty volumes, for claims without a selector or data source")
+	if pvc.Spec.Selector != nil || pvc.Spec.DataSource != nil || pvc.Spec.DataSourceRef != nil {
+		return s.warn(ctx, pvc, "the harness provisions only empty volumes, for PVCs without a selector or data source")
 	}
 
-	volume := newVolume(name, claim, class)
-	node := claim.Annotations[storagehelpers.AnnSelectedNode]
-	if slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) || slices.Contains(claim.Spec.AccessModes, corev1.ReadOnlyMany) {
+	volume := newVolume(name, pvc, class)
+	node := pvc.Annotations[storagehelpers.AnnSelectedNode]
+	if slices.Contains(pvc.Spec.AccessModes, corev1.ReadWriteMany) || slices.Contains(pvc.Spec.AccessModes, corev1.ReadOnlyMany) {
 		node = ""
 	}
 	if volume.Spec.NodeAffinity, err = s.affinity(ctx, node); err != nil {
 		return err
 	}
 	if volume.Spec.PersistentVolumeSource, err = s.disk(ctx, name, node); err != nil {
-		return errors.Join(err, s.warn(ctx, claim, "the harness has no disk for this claim: "+err.Error()))
+		return errors.Join(err, s.warn(ctx, pvc, "the harness has no disk for this PVC: "+err.Error()))
 	}
 	if _, err := s.kube.CoreV1().PersistentVolumes().Create(ctx, volume, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
 		return err
@@ -56,27 +56,27 @@ func (s *Supply) provision(ctx context.Context, ref history.Ref, claim *corev1.P
 	return nil
 }
 
-func newVolume(name string, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *corev1.PersistentVolume {
+func newVolume(name string, pvc *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *corev1.PersistentVolume {
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{storagehelpers.AnnDynamicallyProvisioned: provisioner}},
 		Spec: corev1.PersistentVolumeSpec{
 			// Without the UID, binding waits for the volume controller's resync.
-			ClaimRef:                      new(referenceTo(claim)),
-			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: *claim.Spec.Resources.Requests.Storage()},
-			AccessModes:                   claim.Spec.AccessModes,
-			VolumeMode:                    claim.Spec.VolumeMode,
+			ClaimRef:                      new(referenceTo(pvc)),
+			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: *pvc.Spec.Resources.Requests.Storage()},
+			AccessModes:                   pvc.Spec.AccessModes,
+			VolumeMode:                    pvc.Spec.VolumeMode,
 			StorageClassName:              class.Name,
 			PersistentVolumeReclaimPolicy: *class.ReclaimPolicy,
 		},
 	}
 }
 
-func referenceTo(claim *corev1.PersistentVolumeClaim) corev1.ObjectReference {
-	return corev1.ObjectReference{APIVersion: "v1", Kind: claimKind, Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
+func referenceTo(pvc *corev1.PersistentVolumeClaim) corev1.ObjectReference {
+	return corev1.ObjectReference{APIVersion: "v1", Kind: pvcKind, Namespace: pvc.Namespace, Name: pvc.Name, UID: pvc.UID}
 }
 
 // affinity ties a volume to a node, or to none if name is empty.
-func (s *Supply) affinity(ctx context.Context, name string) (*corev1.VolumeNodeAffinity, error) {
+func (s *Provisioner) affinity(ctx context.Context, name string) (*corev1.VolumeNodeAffinity, error) {
 	if name == "" {
 		return nil, nil
 	}
@@ -92,7 +92,7 @@ func (s *Supply) affinity(ctx context.Context, name string) (*corev1.VolumeNodeA
 	}}, nil
 }
 
-func (s *Supply) disk(ctx context.Context, name, node string) (corev1.PersistentVolumeSource, error) {
+func (s *Provisioner) disk(ctx context.Context, name, node string) (corev1.PersistentVolumeSource, error) {
 	s.mu.Lock()
 	source, made := s.sources[name]
 	s.mu.Unlock()
@@ -108,12 +108,12 @@ func (s *Supply) disk(ctx context.Context, name, node string) (corev1.Persistent
 	return source, err
 }
 
-// warn leaves one Event on a claim, so that an explanation can say why it is Pending.
-func (s *Supply) warn(ctx context.Context, claim *corev1.PersistentVolumeClaim, message string) error {
+// warn leaves one Event on a PVC, so that an explanation can say why it is Pending.
+func (s *Provisioner) warn(ctx context.Context, pvc *corev1.PersistentVolumeClaim, message string) error {
 	now := metav1.Now()
-	_, err := s.kube.CoreV1().Events(claim.Namespace).Create(ctx, &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Name: "provisioning." + string(claim.UID)},
-		InvolvedObject: referenceTo(claim),
+	_, err := s.kube.CoreV1().Events(pvc.Namespace).Create(ctx, &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Name: "provisioning." + string(pvc.UID)},
+		InvolvedObject: referenceTo(pvc),
 		Source:         corev1.EventSource{Component: provisioner},
 		Type:           corev1.EventTypeWarning, Reason: "ProvisioningFailed", Message: message,
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
@@ -124,15 +124,15 @@ func (s *Supply) warn(ctx context.Context, claim *corev1.PersistentVolumeClaim, 
 	return err
 }
 
-// expand grows a volume, and then its claim's status, to the size that the claim
+// expand grows a volume, and then its PVC's status, to the size that the PVC
 // asks for. Admission has already checked that the class allows it.
-func (s *Supply) expand(ctx context.Context, ref history.Ref, claim *corev1.PersistentVolumeClaim) error {
-	size := claim.Spec.Resources.Requests.Storage()
-	if claim.Status.Phase != corev1.ClaimBound || size.Cmp(*claim.Status.Capacity.Storage()) <= 0 {
+func (s *Provisioner) expand(ctx context.Context, ref history.Ref, pvc *corev1.PersistentVolumeClaim) error {
+	size := pvc.Spec.Resources.Requests.Storage()
+	if pvc.Status.Phase != corev1.ClaimBound || size.Cmp(*pvc.Status.Capacity.Storage()) <= 0 {
 		return nil
 	}
 	volumes := s.kube.CoreV1().PersistentVolumes()
-	volume, err := volumes.Get(ctx, claim.Spec.VolumeName, metav1.GetOptions{})
+	volume, err := volumes.Get(ctx, pvc.Spec.VolumeName, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
@@ -147,14 +147,14 @@ func (s *Supply) expand(ctx context.Context, ref history.Ref, claim *corev1.Pers
 	} else {
 		size = volume.Spec.Capacity.Storage()
 	}
-	claim = claim.DeepCopy()
-	claim.Status.Capacity = corev1.ResourceList{corev1.ResourceStorage: *size}
-	_, err = s.kube.CoreV1().PersistentVolumeClaims(claim.Namespace).UpdateStatus(ctx, claim, metav1.UpdateOptions{})
+	pvc = pvc.DeepCopy()
+	pvc.Status.Capacity = corev1.ResourceList{corev1.ResourceStorage: *size}
+	_, err = s.kube.CoreV1().PersistentVolumeClaims(pvc.Namespace).UpdateStatus(ctx, pvc, metav1.UpdateOptions{})
 	return err
 }
 
-// reclaim deletes a volume whose claim is gone, unless its policy is Retain.
-func (s *Supply) reclaim(ctx context.Context, volume *corev1.PersistentVolume) error {
+// reclaim deletes a volume whose PVC is gone, unless its policy is Retain.
+func (s *Provisioner) reclaim(ctx context.Context, volume *corev1.PersistentVolume) error {
 	if !provisioned(volume) || volume.DeletionTimestamp != nil || volume.Status.Phase != corev1.VolumeReleased ||
 		volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete {
 		return nil

@@ -21,7 +21,7 @@ import (
 var reconnect = wait.Backoff{Duration: 200 * time.Millisecond}
 
 // watch fills the stores, and queues each object that changes.
-func (s *Supply) watch(ctx context.Context) error {
+func (s *Provisioner) watch(ctx context.Context) error {
 	// An API server that is down is a scenario's doing, not news for the terminal.
 	silent := klog.Logger{}
 	ctx = klog.NewContext(ctx, silent)
@@ -41,7 +41,7 @@ func (s *Supply) watch(ctx context.Context) error {
 		return store
 	}
 	s.namespaces = follow("Namespace", "namespaces", &corev1.Namespace{})
-	s.claims = follow(claimKind, "persistentvolumeclaims", &corev1.PersistentVolumeClaim{})
+	s.pvcs = follow(pvcKind, "persistentvolumeclaims", &corev1.PersistentVolumeClaim{})
 	s.volumes = follow(volumeKind, "persistentvolumes", &corev1.PersistentVolume{})
 	s.services = follow(serviceKind, "services", &corev1.Service{})
 	for _, done := range filled {

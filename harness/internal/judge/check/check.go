@@ -104,9 +104,9 @@ func (v view) hides(o *world.Object, path string) bool {
 	return v.except.Hide(o.Ref, path)
 }
 
-// ripe reports whether a check that is due at once has waited long enough for
+// pastGrace reports whether a check that is due at once has waited long enough for
 // the records that could clear the operator, which come from other streams.
-func (v view) ripe(due time.Duration) bool { return v.closing || v.now >= due }
+func (v view) pastGrace(due time.Duration) bool { return v.closing || v.now >= due }
 
 // violation is a finding before it is explained.
 type violation struct {

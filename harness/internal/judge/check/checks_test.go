@@ -18,7 +18,7 @@ type verdicts map[string]struct {
 	want   []string
 }
 
-func (v verdicts) play(t *testing.T, config checks, end func(r *run)) {
+func (v verdicts) execute(t *testing.T, config checks, end func(r *run)) {
 	for name, c := range v {
 		t.Run(name, func(t *testing.T) {
 			r := healthy(config)
@@ -34,7 +34,7 @@ func settle(r *run) { r.settle(0, nil) }
 func only(finding string) []string { return []string{finding} }
 
 func TestConverges(t *testing.T) {
-	const claim = "PersistentVolumeClaim/data-db-0"
+	const pvc = "PersistentVolumeClaim/data-db-0"
 	verdicts{
 		"healthy":             {func(*run) {}, nil},
 		"a generation behind": {func(r *run) { r.Set(db, "spec: {size: 2}") }, only("converges OperatorSilent Database/db")},
@@ -48,11 +48,11 @@ func TestConverges(t *testing.T) {
 		"an OnDelete set that is rolled": {func(r *run) {
 			r.op.Update(set, "{spec: {updateStrategy: {type: OnDelete}}, status: {currentReplicas: 0, currentRevision: a, updateRevision: b}}")
 		}, nil},
-		"a claim that does not grow": {func(r *run) { r.op.Update(claim, "spec: {resources: {requests: {storage: 2Gi}}}") }, only("converges ResizePending Database/db")},
-		"a fractional size":          {func(r *run) { r.op.Update(claim, "spec: {resources: {requests: {storage: 1073741823500m}}}") }, nil},
-		"an unused claim":            {func(r *run) { r.op.Create("PersistentVolumeClaim/spare", r.OwnedBy(db)) }, nil},
-		"a finished pod":             {func(r *run) { r.op.Create("Pod/once", r.OwnedBy(db), "status: {phase: Succeeded}") }, nil},
-		"a failed pod":               {func(r *run) { r.op.Create("Pod/once", r.OwnedBy(db), "status: {phase: Failed}") }, only("converges PodFailed Database/db")},
+		"a PVC that does not grow": {func(r *run) { r.op.Update(pvc, "spec: {resources: {requests: {storage: 2Gi}}}") }, only("converges ResizePending Database/db")},
+		"a fractional size":        {func(r *run) { r.op.Update(pvc, "spec: {resources: {requests: {storage: 1073741823500m}}}") }, nil},
+		"an unused PVC":            {func(r *run) { r.op.Create("PersistentVolumeClaim/spare", r.OwnedBy(db)) }, nil},
+		"a finished pod":           {func(r *run) { r.op.Create("Pod/once", r.OwnedBy(db), "status: {phase: Succeeded}") }, nil},
+		"a failed pod":             {func(r *run) { r.op.Create("Pod/once", r.OwnedBy(db), "status: {phase: Failed}") }, only("converges PodFailed Database/db")},
 		"a failed Job": {func(r *run) {
 			r.op.Create("Job/a", r.OwnedBy(db), `status: {conditions: [{type: Failed, status: "True"}]}`)
 		}, only("converges JobFailed Database/db")},
@@ -64,7 +64,7 @@ func TestConverges(t *testing.T) {
 		"a child with only a label":      {func(r *run) { r.op.Create("Pod/p", "metadata: {labels: {of: db}}") }, only("converges PodNotReady Database/db")},
 		"a user's pod with the label":    {func(r *run) { r.Add("Pod/p", "metadata: {labels: {of: db}}") }, nil},
 		"a resource that is passed over": {func(r *run) { r.Add("Database/second") }, only("converges OperatorSilent Database/second")},
-	}.play(t, checks{"truthful-status": {Level: "ignore"}}, settle)
+	}.execute(t, checks{"truthful-status": {Level: "ignore"}}, settle)
 }
 
 func TestResourceThatNeverHasAStatus(t *testing.T) {
@@ -86,7 +86,7 @@ func TestTruthfulStatus(t *testing.T) {
 		"its set is deleted": {func(r *run) { r.Remove(set); empty(r) }, only("truthful-status ReadyWithoutPods Database/db")},
 		"its set is emptied": {func(r *run) { r.Set(set, worldtest.Replicas(0, 0)); empty(r) }, only("truthful-status ReadyWithoutPods Database/db")},
 		"it was scaled to 0": {func(r *run) { r.op.Update(set, worldtest.Replicas(0, 0)); empty(r) }, nil},
-	}.play(t, checks{"converges": {Level: "ignore"}}, settle)
+	}.execute(t, checks{"converges": {Level: "ignore"}}, settle)
 }
 
 func TestPollerMayListADeadPodUntilItsNextPass(t *testing.T) {
@@ -121,10 +121,10 @@ func TestAcceptedWrites(t *testing.T) {
 		"conflicts":    {often(func(r *run) { r.op.Refused("update", set, http.StatusConflict, "") }), nil},
 		"by a fault":   {often(func(r *run) { r.op.Refused("update", set, http.StatusInternalServerError, "").Fault = "api" }), nil},
 		"a dry run":    {often(func(r *run) { r.op.Refused("update", set, http.StatusBadRequest, "").DryRun = true }), nil},
-		"no rights": {often(func(r *run) {
+		"no permissions": {often(func(r *run) {
 			r.op.Refused("create", "Secret/s", http.StatusForbidden, `User "x" cannot create resource "secrets"`)
 		}), only("accepted-writes Forbidden Secret/s")},
-	}.play(t, nil, func(r *run) {
+	}.execute(t, nil, func(r *run) {
 		if len(r.judged().Open(r.Now)) > 0 {
 			r.Mark(history.Deadline)
 		}
@@ -132,27 +132,27 @@ func TestAcceptedWrites(t *testing.T) {
 }
 
 func TestKeepsData(t *testing.T) {
-	const claim = "PersistentVolumeClaim/data-db-1"
-	lost := only("keeps-data ClaimInUse " + claim)
+	const pvc = "PersistentVolumeClaim/data-db-1"
+	lost := only("keeps-data ClaimInUse " + pvc)
 	verdicts{
-		"its pod runs":               {func(r *run) { r.op.Delete(claim) }, lost},
-		"the request comes first":    {func(r *run) { r.op.Delete(claim); r.Swap() }, lost},
-		"the scale-down comes after": {func(r *run) { r.op.Delete(claim); r.op.Update(set, worldtest.Replicas(1, 1)) }, lost},
-		"its pod only restarts":      {func(r *run) { r.Remove("Pod/db-1"); r.op.Delete(claim) }, lost},
+		"its pod runs":               {func(r *run) { r.op.Delete(pvc) }, lost},
+		"the request comes first":    {func(r *run) { r.op.Delete(pvc); r.Swap() }, lost},
+		"the scale-down comes after": {func(r *run) { r.op.Delete(pvc); r.op.Update(set, worldtest.Replicas(1, 1)) }, lost},
+		"its pod only restarts":      {func(r *run) { r.Remove("Pod/db-1"); r.op.Delete(pvc) }, lost},
 		"the whole collection": {func(r *run) {
-			r.Terminate(claim)
+			r.Terminate(pvc)
 			r.op.Ask("deletecollection", "PersistentVolumeClaim").Took = 5 * time.Millisecond
 		}, lost},
-		"after the scale-down": {func(r *run) { r.op.Update(set, worldtest.Replicas(1, 1)); r.op.Delete(claim) }, nil},
+		"after the scale-down": {func(r *run) { r.op.Update(set, worldtest.Replicas(1, 1)); r.op.Delete(pvc) }, nil},
 		"the scale-down is recorded late": {func(r *run) {
 			r.Set(set, worldtest.Replicas(1, 1))
-			r.Remove(claim)
+			r.Remove(pvc)
 			r.Swap()
-			r.op.Ask("delete", claim).Took = 5 * time.Millisecond
+			r.op.Ask("delete", pvc).Took = 5 * time.Millisecond
 		}, nil},
-		"with its resource": {func(r *run) { r.Terminate(db); r.op.Delete(claim) }, nil},
-		"by a step":         {func(r *run) { r.Remove(claim) }, nil},
-	}.play(t, nil, func(r *run) { r.Mark(history.Teardown) })
+		"with its resource": {func(r *run) { r.Terminate(db); r.op.Delete(pvc) }, nil},
+		"by a step":         {func(r *run) { r.Remove(pvc) }, nil},
+	}.execute(t, nil, func(r *run) { r.Mark(history.Teardown) })
 }
 
 func TestSingleWriter(t *testing.T) {
@@ -216,13 +216,13 @@ func TestNoCrash(t *testing.T) {
 			r.Fault("chaos", history.Fired, "Pod/db-0")
 			r.op.Exit(2, false)
 		}, exited},
-		"its rights are taken": {func(r *run) {
+		"its permissions are taken": {func(r *run) {
 			r.Add("ClusterRoleBinding/op")
 			r.Remove("ClusterRoleBinding/op")
 			r.op.Refused("list", "Database", http.StatusForbidden, "")
 			r.op.Exit(1, false)
 		}, nil},
-	}.play(t, nil, func(r *run) { r.Mark(history.Teardown) })
+	}.execute(t, nil, func(r *run) { r.Mark(history.Teardown) })
 }
 
 func TestCleansUp(t *testing.T) {
@@ -238,7 +238,7 @@ func TestCleansUp(t *testing.T) {
 		r.Terminate(db)
 	}
 	for name, c := range (verdicts{
-		"all but claims go": {collect, nil},
+		"all but PVCs go":   {collect, nil},
 		"a stuck finalizer": {stuck, only("cleans-up FinalizerStuck Database/db")},
 		"no operator":       {func(r *run) { r.op.Uninstall(); stuck(r) }, nil},
 		"a child with no owner": {func(r *run) {
@@ -272,5 +272,5 @@ func TestSingleInstaller(t *testing.T) {
 		"different objects":   {func(r *run) { install(r, "a", "helm", class); install(r, "b", "olm", crd) }, nil},
 		"copies share a CRD":  {func(r *run) { install(r, "a", "run", crd); install(r, "b", "run", crd) }, nil},
 		"one after the other": {func(r *run) { r.Install("a", "helm", class).Uninstall(); install(r, "b", "olm", class) }, nil},
-	}.play(t, nil, settle)
+	}.execute(t, nil, settle)
 }

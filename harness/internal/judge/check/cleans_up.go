@@ -12,7 +12,7 @@ import (
 )
 
 // cleansUp promises that a deleted custom resource goes, with all that is under
-// it but its claims.
+// it but its PVCs.
 type cleansUp struct{}
 
 func (cleansUp) broken(v view) []violation {

@@ -16,14 +16,14 @@ import (
 func words(f reports.Finding) string { return f.Message + "\n" + strings.Join(f.Explanation, "\n") }
 
 const (
-	newClaim   = "PersistentVolumeClaim/data-db-2"
+	newPVC     = "PersistentVolumeClaim/data-db-2"
 	pendingPod = `{spec: {nodeName: null}, status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", message: 0/2 nodes are available}]}}`
 )
 
-// grow begins a scale-up, up to the new pod's claim.
+// grow begins a scale-up, up to the new pod's PVC.
 func (r *run) grow() {
 	r.Set(db, "spec: {size: 3}")
-	r.op.Create(newClaim, "{spec: {storageClassName: late}, status: {phase: Pending}}")
+	r.op.Create(newPVC, "{spec: {storageClassName: late}, status: {phase: Pending}}")
 }
 
 // collide installs two copies over each other, and leaves a pod waiting for their class.
@@ -52,8 +52,8 @@ func TestEachCauseHasItsOwnReasonAndWords(t *testing.T) {
 		},
 		"ClaimPending": {
 			happen: (*run).grow,
-			keep:   func(r *run) { r.op.Ask("get", newClaim) },
-			want:   []string{`class "late" binds when a pod uses the claim`, "StatefulSet/db still has replicas: 2", "cycle", "has read " + newClaim + " 30 times"},
+			keep:   func(r *run) { r.op.Ask("get", newPVC) },
+			want:   []string{`class "late" binds when a pod uses the PVC`, "StatefulSet/db still has replicas: 2", "cycle", "has read " + newPVC + " 30 times"},
 		},
 		"NoAddress": {
 			happen: func(r *run) {
@@ -61,7 +61,7 @@ func TestEachCauseHasItsOwnReasonAndWords(t *testing.T) {
 				r.grow()
 				r.op.Create("Service/db-2", r.OwnedBy(db), "spec: {type: LoadBalancer}")
 			},
-			keep: func(r *run) { r.op.Ask("get", newClaim); r.op.Ask("get", "Service/db-2") },
+			keep: func(r *run) { r.op.Ask("get", newPVC); r.op.Ask("get", "Service/db-2") },
 			want: []string{"Service/db-2 is a load balancer with no address", "fault loadBalancer (loadBalancer) has been active"},
 		},
 		"GateClosed": {
@@ -171,15 +171,15 @@ func TestEachCauseHasItsOwnReasonAndWords(t *testing.T) {
 	}
 }
 
-func TestAClaimThatItsSetHasOutgrown(t *testing.T) {
-	const claim = "PersistentVolumeClaim/data-db-0"
+func TestAPVCThatItsStatefulSetHasOutgrown(t *testing.T) {
+	const pvc = "PersistentVolumeClaim/data-db-0"
 	for size, reason := range map[string]string{"2Gi": "ClaimNotResized", "1024Mi": "Mismatch"} {
 		r := healthy(nil)
 		r.op.Delete(set)
 		r.op.Create(set, r.OwnedBy(db), worldtest.Replicas(2, 2),
 			fmt.Sprintf("spec: {volumeClaimTemplates: [{metadata: {name: data}, spec: {resources: {requests: {storage: %s}}}}]}", size))
 		r.Wait(timeout)
-		r.Fail("expect", "it grows", claim)
+		r.Fail("expect", "it grows", pvc)
 		finding := r.finding(t, "expect")
 		assert.Equal(t, reason, finding.Reason, words(finding))
 		for _, want := range []string{"still asks for 1Gi, but its template in StatefulSet/db for 2Gi", "StatefulSet/db was deleted at", "no operator has ever changed"} {

@@ -9,22 +9,22 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/judge/world"
 )
 
-// keepsData promises that the operator deletes no claim that a pod still needs.
+// keepsData promises that the operator deletes no PVC that a pod still needs.
 // What came first is decided by resourceVersion, not by the order of records.
 type keepsData struct {
-	deleted []deletedClaim
-	// users are the pods that mounted a claim when its deletion was seen.
+	deleted []deletedPVC
+	// users are the pods that mounted a PVC when its deletion was seen.
 	users map[*world.Object][]*world.Object
-	// bound are the claims that have had a volume, and so may hold data.
+	// bound are the PVCs that have had a volume, and so may hold data.
 	bound world.Set
 }
 
 // watchLag is how far the watch of one kind may fall behind that of another.
 const watchLag = 3 * time.Second
 
-type deletedClaim struct {
-	claim *world.Object
-	at    time.Duration
+type deletedPVC struct {
+	pvc *world.Object
+	at  time.Duration
 }
 
 func (k *keepsData) observe(v view, _ history.Record, news world.News) {
@@ -32,55 +32,55 @@ func (k *keepsData) observe(v view, _ history.Record, news world.News) {
 		k.bound, k.users = world.Set{}, map[*world.Object][]*world.Object{}
 	}
 	if edit := news.Edit; edit != nil && edit.Object.Is("PersistentVolumeClaim") {
-		claim := edit.Object
-		if claim.State.String("status", "phase") == "Bound" {
-			k.bound[claim] = struct{}{}
+		pvc := edit.Object
+		if pvc.State.String("status", "phase") == "Bound" {
+			k.bound[pvc] = struct{}{}
 		}
-		if _, seen := k.users[claim]; claim.Deletion != nil && !seen {
-			k.users[claim] = slices.DeleteFunc(v.Users(claim.Ref).Sorted(), (*world.Object).Finished)
+		if _, seen := k.users[pvc]; pvc.Deletion != nil && !seen {
+			k.users[pvc] = slices.DeleteFunc(v.Users(pvc.Ref).Sorted(), (*world.Object).Finished)
 		}
 	}
-	for _, edit := range news.Signed {
+	for _, edit := range news.Attributed {
 		if _, bound := k.bound[edit.Object]; bound && edit.Type == history.Deleted {
-			k.deleted = append(k.deleted, deletedClaim{edit.Object, v.now})
+			k.deleted = append(k.deleted, deletedPVC{edit.Object, v.now})
 		}
 	}
 }
 
 func (k *keepsData) broken(v view) []violation {
 	var violations []violation
-	for len(k.deleted) > 0 && v.ripe(k.deleted[0].at+watchLag) {
-		claim := k.deleted[0].claim
+	for len(k.deleted) > 0 && v.pastGrace(k.deleted[0].at+watchLag) {
+		pvc := k.deleted[0].pvc
 		k.deleted = k.deleted[1:]
-		needer, fact := k.neededBy(v, claim)
-		if needer == nil || v.hides(claim, "") {
+		needer, fact := k.neededBy(v, pvc)
+		if needer == nil || v.hides(pvc, "") {
 			continue
 		}
-		deletion := claim.Deletion
+		deletion := pvc.Deletion
 		violations = append(violations, violation{
-			reason: "ClaimInUse", object: claim.Ref, related: []history.Ref{needer.Ref}, at: deletion.At, step: &deletion.Step,
-			message: fmt.Sprintf("operator %s deleted %s, which %s still needs", deletion.By.Operator, claim.Ref, needer.Ref),
-			facts:   []string{fmt.Sprintf("%s deleted %s at %s", deletion.By, claim.Ref, world.Clock(deletion.At)), fact},
-			cause:   "ClaimInUse " + claim.Deletion.By.Operator, story: setting(claim),
+			reason: "ClaimInUse", object: pvc.Ref, related: []history.Ref{needer.Ref}, at: deletion.At, step: &deletion.Step,
+			message: fmt.Sprintf("operator %s deleted %s, which %s still needs", deletion.By.Operator, pvc.Ref, needer.Ref),
+			facts:   []string{fmt.Sprintf("%s deleted %s at %s", deletion.By, pvc.Ref, world.Clock(deletion.At)), fact},
+			cause:   "ClaimInUse " + pvc.Deletion.By.Operator, story: setting(pvc),
 		})
 	}
 	return violations
 }
 
-// neededBy finds a pod that mounted the claim and was meant to stay, or a
+// neededBy finds a pod that mounted the PVC and was meant to stay, or a
 // StatefulSet that was to bring that pod back.
-func (k *keepsData) neededBy(v view, claim *world.Object) (*world.Object, string) {
-	version := claim.Deletion.Version
-	if root := v.Root(claim); root != nil && root.DeletedBefore(version) {
+func (k *keepsData) neededBy(v view, pvc *world.Object) (*world.Object, string) {
+	version := pvc.Deletion.Version
+	if root := v.Root(pvc); root != nil && root.DeletedBefore(version) {
 		return nil, ""
 	}
-	for _, pod := range k.users[claim] {
+	for _, pod := range k.users[pvc] {
 		if pod.BornVersion < version && !condemned(v, pod, version) {
 			return pod, fmt.Sprintf("%s mounted it then, and nothing had asked that pod to go", pod.Ref)
 		}
 	}
-	if set, ordinal := v.Template(claim); set != nil && !set.DeletedBefore(version) && ordinal < set.ReplicasAt(version) {
-		return set, fmt.Sprintf("%s had replicas: %d then, so its pod %d would come back to that claim", set.Ref, set.ReplicasAt(version), ordinal)
+	if set, ordinal := v.Template(pvc); set != nil && !set.DeletedBefore(version) && ordinal < set.ReplicasAt(version) {
+		return set, fmt.Sprintf("%s had replicas: %d then, so its pod %d would come back to that PVC", set.Ref, set.ReplicasAt(version), ordinal)
 	}
 	return nil, ""
 }

@@ -21,7 +21,7 @@ var (
 		`thread '.*' .*panicked at|^Exception in thread |^Unhandled exception\. |UnhandledPromiseRejection|^Fatal Python error|^Segmentation fault|` +
 		`^(Attribute|Type)Error: .*'NoneType'|^TypeError: Cannot read properties of|^(Caused by: )?java\.lang\.NullPointerException|^System\.NullReferenceException`)
 	panicWords = []string{"panic", "atal ", "xception", "Unhandled", "recovered", "Segmentation", "Error: "}
-	// lossLine marks a panic as the way in which a program gives up its lease or rights.
+	// lossLine marks a panic as the way in which a program gives up its lease or permissions.
 	lossLine = regexp.MustCompile(`(?i)leader ?election|leadership|\blease|forbidden|unauthorized`)
 )
 
@@ -47,7 +47,7 @@ type crash struct {
 	step   history.Step
 	text   string
 	code   int
-	// deprived means that the scenario had taken its lease or its rights.
+	// deprived means that the scenario had taken its lease or its permissions.
 	deprived bool
 }
 
@@ -69,16 +69,16 @@ func (n *noCrash) observe(v view, record history.Record, _ world.News) {
 	}
 }
 
-// isPanic lets off a blunder once a fault has begun: a program that takes an
+// isPanic lets off a runtime exception once a fault has begun: a program that takes an
 // error's body for the object, and then tries again, has come to no harm.
 func isPanic(v view, text string) bool {
 	return slices.ContainsFunc(panicWords, func(word string) bool { return strings.Contains(text, word) }) && panicLine.MatchString(text) ||
-		len(v.Faults) == 0 && world.Blunder.MatchString(text)
+		len(v.Faults) == 0 && world.RuntimeException.MatchString(text)
 }
 
 func (n *noCrash) broken(v view) []violation {
 	var violations []violation
-	for len(n.suspects) > 0 && v.ripe(n.suspects[0].at+logLag) {
+	for len(n.suspects) > 0 && v.pastGrace(n.suspects[0].at+logLag) {
 		c := n.suspects[0]
 		n.suspects = n.suspects[1:]
 		op := v.Operator(c.writer.Operator)
@@ -104,10 +104,10 @@ func (n *noCrash) broken(v view) []violation {
 }
 
 // deprived reports whether a fault or a step has taken the operator's lease or
-// rights, or its installer has not given it those rights yet.
+// permissions, or its installer has not given it those permissions yet.
 func deprived(v view, op *world.Operator) bool {
 	lately := v.now - leaseMemory
-	if denied := op.Denied; denied != nil && denied.At >= lately && (v.RightsTaken(op) || op.Phase != history.Installed || denied.At < op.PhaseAt) {
+	if denied := op.Denied; denied != nil && denied.At >= lately && (v.PermissionsRevoked(op) || op.Phase != history.Installed || denied.At < op.PhaseAt) {
 		return true
 	}
 	locks := v.Locks(op)

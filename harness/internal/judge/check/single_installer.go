@@ -9,7 +9,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/judge/world"
 )
 
-// singleInstaller promises that no object is claimed by two installers.
+// singleInstaller promises that no object is installed by two installers.
 type singleInstaller struct{}
 
 func (singleInstaller) broken(v view) []violation {
@@ -18,15 +18,15 @@ func (singleInstaller) broken(v view) []violation {
 	}
 	var violations []violation
 	for _, ref := range v.Shared() {
-		claimants := slices.DeleteFunc(slices.Clone(v.Installers(ref)), func(op *world.Operator) bool {
+		installers := slices.DeleteFunc(slices.Clone(v.Installers(ref)), func(op *world.Operator) bool {
 			return !op.Present() || !slices.Contains(op.Objects, ref)
 		})
-		if len(claimants) < 2 || v.Get(ref) == nil || v.except.Hide(ref, "") || !collide(ref, claimants) {
+		if len(installers) < 2 || v.Get(ref) == nil || v.except.Hide(ref, "") || !collide(ref, installers) {
 			continue
 		}
-		found := violation{reason: "SharedObject", object: ref, cause: "SharedObject " + explain.Installers(claimants)}
-		found.message = fmt.Sprintf("%s is claimed by %s", ref, explain.Installers(claimants))
-		for _, op := range claimants {
+		found := violation{reason: "SharedObject", object: ref, cause: "SharedObject " + explain.Installers(installers)}
+		found.message = fmt.Sprintf("%s is installed by %s", ref, explain.Installers(installers))
+		for _, op := range installers {
 			found.facts = append(found.facts, fmt.Sprintf("%s wrote it for operator %s, whose install ended at %s", op.Installer, op.Name, world.Clock(op.PhaseAt)))
 			found.since = max(found.since, op.PhaseAt)
 		}
@@ -36,7 +36,7 @@ func (singleInstaller) broken(v view) []violation {
 }
 
 // collide leaves out a CRD that copies installed in the same way share, as they must.
-func collide(ref history.Ref, claimants []*world.Operator) bool {
+func collide(ref history.Ref, installers []*world.Operator) bool {
 	return ref.Kind != "CustomResourceDefinition" ||
-		slices.ContainsFunc(claimants, func(op *world.Operator) bool { return op.Installer != claimants[0].Installer })
+		slices.ContainsFunc(installers, func(op *world.Operator) bool { return op.Installer != installers[0].Installer })
 }

@@ -40,7 +40,7 @@ func (s *singleWriter) observe(v view, _ history.Record, news world.News) {
 	if s.last == nil {
 		s.last, s.fights = map[history.Ref]map[string]stroke{}, map[history.Ref]*fight{}
 	}
-	for _, edit := range news.Signed {
+	for _, edit := range news.Attributed {
 		o, changes := edit.Object, edit.Fields
 		if edit.Type != history.Modified {
 			changes = []field.Change{{Old: edit.Type != history.Added, New: edit.Type == history.Added}}

@@ -23,8 +23,8 @@ func answersFor(v view, resource *world.Object) bool {
 	return resource.Deletion == nil && !v.Abandoned(resource)
 }
 
-func claimsReady(v view, resource *world.Object) string {
-	if path := resource.ClaimsReady(); path != "" && answersFor(v, resource) && !v.hides(resource, path) {
+func saysReady(v view, resource *world.Object) string {
+	if path := resource.SaysReady(); path != "" && answersFor(v, resource) && !v.hides(resource, path) {
 		return path
 	}
 	return ""
@@ -62,7 +62,7 @@ func readyOverUnready(v view) []violation {
 			return o != root && slices.Contains([]string{world.PodsMissing, world.PodNotReady, world.PodFailed, world.ClaimPending, world.NoAddress}, o.Flaw.Reason) ||
 				o != root && o.Custom && o.Flaw.Reason == world.NotReady
 		})
-		if path := claimsReady(v, root); path != "" && i >= 0 {
+		if path := saysReady(v, root); path != "" && i >= 0 {
 			child := stuck[root][i]
 			violations = append(violations, violation{
 				reason: "ReadyOverUnready", object: root.Ref, since: child.Flaw.Since, story: about(root.Ref),
@@ -83,7 +83,7 @@ func readyWithoutPods(v view) []violation {
 	bereft := map[*world.Object]violation{}
 	for _, lost := range v.Lost().Sorted() {
 		root := v.Root(lost)
-		if root == nil || claimsReady(v, root) == "" || v.hides(lost, "") {
+		if root == nil || saysReady(v, root) == "" || v.hides(lost, "") {
 			continue
 		}
 		found := violation{reason: "ReadyWithoutPods", object: root.Ref, related: []history.Ref{lost.Ref}, story: about(root.Ref),

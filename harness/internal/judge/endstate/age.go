@@ -68,7 +68,7 @@ func traceOfAge(ref history.Ref, path string, want any) bool {
 	}
 	switch ref.Kind {
 	case "PersistentVolumeClaim", "Secret", "Pod":
-		// A claim and a Secret outlive releases, and a pod's labels are its template's of the time.
+		// A PVC and a Secret outlive releases, and a pod's labels are its template's of the time.
 		return strings.HasPrefix(path, "metadata.labels.") || strings.HasPrefix(path, "metadata.annotations.")
 	case "StatefulSet", "Deployment", "DaemonSet":
 		return field.Within(path, "spec.selector") || field.Within(path, "spec.volumeClaimTemplates") || field.Within(path, "spec.podManagementPolicy")

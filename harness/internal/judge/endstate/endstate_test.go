@@ -16,8 +16,8 @@ import (
 
 type happening func(s *worldtest.Script, op worldtest.Operator)
 
-// play is the nth run of one scenario, with all that differs between clean runs.
-func play(t *testing.T, n int, happen happening) *endstate.State {
+// execute is the nth run of one scenario, with all that differs between clean runs.
+func execute(t *testing.T, n int, happen happening) *endstate.State {
 	t.Helper()
 	s := worldtest.New(fmt.Sprintf("run-%0*d", n+1, n), nil)
 	op := s.Install("op", "run")
@@ -55,7 +55,7 @@ func TestCompare(t *testing.T) {
 	remake := func(s *worldtest.Script, op worldtest.Operator) {
 		op.Create("Secret/db", s.OwnedBy("Database/db"), "data: {key: other}")
 	}
-	const claim = "PersistentVolumeClaim/data-db-0"
+	const pvc = "PersistentVolumeClaim/data-db-0"
 	for name, c := range map[string]struct {
 		happen       happening
 		fault, fresh string
@@ -68,11 +68,11 @@ func TestCompare(t *testing.T) {
 			func(_ *worldtest.Script, op worldtest.Operator) { op.Update("Deployment/proxy", "spec: {image: v1}") },
 			"FieldDiffers Deployment/proxy", "FieldDiffers Deployment/proxy",
 		},
-		"a claim's size": {
+		"a PVC's size": {
 			func(s *worldtest.Script, _ worldtest.Operator) {
-				s.Set(claim, "spec: {resources: {requests: {storage: 2Gi}}}")
+				s.Set(pvc, "spec: {resources: {requests: {storage: 2Gi}}}")
 			},
-			"FieldDiffers " + claim, "FieldDiffers " + claim,
+			"FieldDiffers " + pvc, "FieldDiffers " + pvc,
 		},
 		"a child that never returns": {
 			func(s *worldtest.Script, _ worldtest.Operator) { s.Remove("Service/db") },
@@ -82,7 +82,7 @@ func TestCompare(t *testing.T) {
 			func(s *worldtest.Script, op worldtest.Operator) { op.Create("Service/old", s.OwnedBy("Database/db")) },
 			"ObjectExtra Service/old", "ObjectExtra Service/old",
 		},
-		"a claim that is kept": {
+		"a PVC that is kept": {
 			happen: func(s *worldtest.Script, _ worldtest.Operator) { s.Add("PersistentVolumeClaim/data-db-2") },
 			fault:  "ObjectExtra PersistentVolumeClaim/data-db-2",
 		},
@@ -108,20 +108,20 @@ func TestCompare(t *testing.T) {
 			op.Delete("Secret/db")
 			remake(s, op)
 		}},
-		"a claim that another made is tidied up": {happen: func(s *worldtest.Script, op worldtest.Operator) {
+		"a PVC that another made is tidied up": {happen: func(s *worldtest.Script, op worldtest.Operator) {
 			s.Add("PersistentVolumeClaim/data-db-2")
 			op.Delete("PersistentVolumeClaim/data-db-2")
 		}},
-		"a claim's old label": {
-			happen: func(s *worldtest.Script, _ worldtest.Operator) { s.Set(claim, "metadata: {labels: {version: v1}}") },
-			fault:  "FieldDiffers " + claim,
+		"a PVC's old label": {
+			happen: func(s *worldtest.Script, _ worldtest.Operator) { s.Set(pvc, "metadata: {labels: {version: v1}}") },
+			fault:  "FieldDiffers " + pvc,
 		},
 		"generations and old conditions": {happen: func(s *worldtest.Script, op worldtest.Operator) {
 			op.Update("Database/db", `status: {observedGeneration: 7, conditions: [{type: Ready, status: "True", reason: Recovered}, {type: Upgrading, status: "False"}]}`)
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			clean, got := []*endstate.State{play(t, 0, nil), play(t, 1, nil)}, play(t, 3, c.happen)
+			clean, got := []*endstate.State{execute(t, 0, nil), execute(t, 1, nil)}, execute(t, 3, c.happen)
 			for check, want := range map[string]string{endstate.SameEndState: c.fault, endstate.UpgradeEqualsFresh: c.fresh} {
 				baseline := clean
 				if check == endstate.UpgradeEqualsFresh {
@@ -144,10 +144,10 @@ func TestNoiseIsLearntFromCleanRuns(t *testing.T) {
 			op.Update("Database/db", "status: {leader: "+name+"}")
 		}
 	}
-	got, options := play(t, 2, leader("c")), endstate.Options{Check: endstate.SameEndState}
-	assert.Empty(t, endstate.Compare([]*endstate.State{play(t, 0, leader("a")), play(t, 1, leader("b"))}, got, options))
+	got, options := execute(t, 2, leader("c")), endstate.Options{Check: endstate.SameEndState}
+	assert.Empty(t, endstate.Compare([]*endstate.State{execute(t, 0, leader("a")), execute(t, 1, leader("b"))}, got, options))
 
-	steady := []*endstate.State{play(t, 0, leader("a")), play(t, 1, leader("a"))}
+	steady := []*endstate.State{execute(t, 0, leader("a")), execute(t, 1, leader("a"))}
 	findings := endstate.Compare(steady, got, options)
 	require.Len(t, findings, 1)
 	assert.Equal(t, reports.SeverityFail, findings[0].Severity)

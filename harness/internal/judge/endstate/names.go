@@ -70,7 +70,7 @@ func (n *namer) text(text string) string {
 }
 
 // name replaces a generated name, also at the start of a longer one, as in the
-// claim of a pod's ephemeral volume.
+// PVC of a pod's ephemeral volume.
 func (n *namer) name(name string) string {
 	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '-') {
 		if stem, found := n.generated[name[:end]]; found {

@@ -19,7 +19,7 @@ const repeatedly = 3
 // if none is known. Later causes override earlier ones.
 func (e *Explainer) tellOperators(s *Story, root, focus *world.Object) {
 	if root != nil && e.world.Abandoned(root) {
-		s.say("no operator that is still installed sees to %s", root.Ref)
+		s.say("no operator that is still installed reconciles %s", root.Ref)
 		return
 	}
 	if root != nil {
@@ -226,7 +226,7 @@ func (e *Explainer) tellLog(s *Story, root *world.Object) bool {
 		s.say("the last error that operator %s logged%s, at %s: %s", op.Name, about, world.Clock(last.At), last.Gist)
 		if len(lines) >= repeatedly && e.recent(last.At, root) {
 			failing = true
-			if strings.Contains(last.Gist, "panic") || world.Blunder.MatchString(last.Exception) {
+			if strings.Contains(last.Gist, "panic") || world.RuntimeException.MatchString(last.Exception) {
 				s.blame(conduct, Crashes, op.Ref())
 			} else if s.weight == symptom && s.Culprit == root.Ref {
 				s.blame(owed, ReconcileFailing, root.Ref)

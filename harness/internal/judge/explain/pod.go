@@ -13,7 +13,7 @@ func (e *Explainer) tellPod(s *Story, pod *world.Object, depth int) {
 		return
 	}
 	s.say("%s %s", pod.Ref, pod.Flaw.Text)
-	if e.tellPodClaims(s, pod, depth) || e.tellScheduling(s, pod) || e.tellNode(s, pod) ||
+	if e.tellPodPVCs(s, pod, depth) || e.tellScheduling(s, pod) || e.tellNode(s, pod) ||
 		e.tellMissingSources(s, pod) || e.tellContainers(s, pod) || e.tellGates(s, pod) {
 		return
 	}
@@ -22,20 +22,20 @@ func (e *Explainer) tellPod(s *Story, pod *world.Object, depth int) {
 	}
 }
 
-func (e *Explainer) tellPodClaims(s *Story, pod *world.Object, depth int) bool {
+func (e *Explainer) tellPodPVCs(s *Story, pod *world.Object, depth int) bool {
 	if pod.State.String("spec", "nodeName") != "" {
 		return false
 	}
-	for _, ref := range pod.Claims() {
+	for _, ref := range pod.PVCs() {
 		story := &Story{}
-		switch claim := e.world.Get(ref); {
-		case claim == nil:
+		switch pvc := e.world.Get(ref); {
+		case pvc == nil:
 			e.tellAbsence(story, ref)
 			story.blame(blocker, ClaimMissing, ref)
-		case claim.Deletion != nil || claim.Flaw != nil:
-			e.tell(story, claim, depth+1)
+		case pvc.Deletion != nil || pvc.Flaw != nil:
+			e.tell(story, pvc, depth+1)
 		}
-		// A claim that waits for the scheduler is not why the scheduler waits.
+		// A PVC that waits for the scheduler is not why the scheduler waits.
 		if story.weight >= owed {
 			s.say("it cannot be scheduled without %s", ref)
 			s.append(story)

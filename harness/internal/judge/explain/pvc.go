@@ -11,88 +11,88 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/judge/world"
 )
 
-func classOf(claim *world.Object) history.Ref {
-	return history.Ref{Group: "storage.k8s.io", Kind: "StorageClass", Name: claim.State.String("spec", "storageClassName")}
+func classOf(pvc *world.Object) history.Ref {
+	return history.Ref{Group: "storage.k8s.io", Kind: "StorageClass", Name: pvc.State.String("spec", "storageClassName")}
 }
 
-func (e *Explainer) bindsLate(claim *world.Object) bool {
-	class := e.world.Get(classOf(claim))
+func (e *Explainer) bindsLate(pvc *world.Object) bool {
+	class := e.world.Get(classOf(pvc))
 	return class != nil && class.State.String("volumeBindingMode") == "WaitForFirstConsumer"
 }
 
-func (e *Explainer) tellClaim(s *Story, claim *world.Object) {
-	if claim.Flaw == nil {
+func (e *Explainer) tellPVC(s *Story, pvc *world.Object) {
+	if pvc.Flaw == nil {
 		return
 	}
-	ref := classOf(claim)
+	ref := classOf(pvc)
 	switch class := e.world.Get(ref); {
-	case claim.State.String("status", "phase") == "Lost" || claim.Flaw.Reason == world.ResizePending:
-		s.say("%s %s", claim.Ref, claim.Flaw.Text)
-		e.tellEvent(s, claim)
-		s.blame(blocker, claim.Flaw.Reason, claim.Ref)
+	case pvc.State.String("status", "phase") == "Lost" || pvc.Flaw.Reason == world.ResizePending:
+		s.say("%s %s", pvc.Ref, pvc.Flaw.Text)
+		e.tellEvent(s, pvc)
+		s.blame(blocker, pvc.Flaw.Reason, pvc.Ref)
 	case ref.Name == "":
-		s.say("%s is Pending: it has no class, and no volume matches it", claim.Ref)
-		s.blame(blocker, ClaimUnprovisioned, claim.Ref)
+		s.say("%s is Pending: it has no class, and no volume matches it", pvc.Ref)
+		s.blame(blocker, ClaimUnprovisioned, pvc.Ref)
 	case class == nil:
-		s.say("%s is Pending: its class %q does not exist", claim.Ref, ref.Name)
+		s.say("%s is Pending: its class %q does not exist", pvc.Ref, ref.Name)
 		e.tellAbsence(s, ref)
 		s.blame(blocker, ClassMissing, ref)
-	case e.bindsLate(claim) && len(e.world.Users(claim.Ref)) == 0:
-		e.tellIdleClaim(s, claim)
-	case e.bindsLate(claim) && claim.State.At("metadata", "annotations", "volume.kubernetes.io/selected-node") == nil:
-		s.say("%s is Pending: class %q binds once the pod has a node", claim.Ref, ref.Name)
+	case e.bindsLate(pvc) && len(e.world.Users(pvc.Ref)) == 0:
+		e.tellIdlePVC(s, pvc)
+	case e.bindsLate(pvc) && pvc.State.At("metadata", "annotations", "volume.kubernetes.io/selected-node") == nil:
+		s.say("%s is Pending: class %q binds once the pod has a node", pvc.Ref, ref.Name)
 	default:
-		s.say("%s is Pending: %s, the provisioner of class %q, has made no volume for it", claim.Ref, class.State.String("provisioner"), ref.Name)
-		e.tellEvent(s, claim)
-		s.relate(claim.Ref)
+		s.say("%s is Pending: %s, the provisioner of class %q, has made no volume for it", pvc.Ref, class.State.String("provisioner"), ref.Name)
+		e.tellEvent(s, pvc)
+		s.relate(pvc.Ref)
 		s.blame(owed, ClaimUnprovisioned, ref)
 	}
 }
 
-// tellOutgrown tells of a claim that is smaller than its set's template. No check
+// tellOutgrown tells of a PVC that is smaller than its set's template. No check
 // objects to that, since an operator may mean the size for new pods only.
-func (e *Explainer) tellOutgrown(s *Story, claim *world.Object) {
-	set, ordinal := e.world.Template(claim)
+func (e *Explainer) tellOutgrown(s *Story, pvc *world.Object) {
+	set, ordinal := e.world.Template(pvc)
 	if set == nil {
 		return
 	}
 	for _, template := range set.State.List("spec", "volumeClaimTemplates") {
-		has, wants := requested(claim.State), requested(template)
-		if claim.Name != fmt.Sprintf("%s-%s-%d", template.String("metadata", "name"), set.Name, ordinal) || has.Cmp(wants) >= 0 {
+		has, wants := requested(pvc.State), requested(template)
+		if pvc.Name != fmt.Sprintf("%s-%s-%d", template.String("metadata", "name"), set.Name, ordinal) || has.Cmp(wants) >= 0 {
 			continue
 		}
-		s.say("%s still asks for %s, but its template in %s for %s: a template sizes only new claims", claim.Ref, &has, set.Ref, &wants)
+		s.say("%s still asks for %s, but its template in %s for %s: a template sizes only new PVCs", pvc.Ref, &has, set.Ref, &wants)
 		if old := set.Predecessor; old != nil && old.Deletion != nil {
 			s.say("%s was deleted at %s%s, and made again at %s", set.Ref, world.Clock(old.Deletion.At), Deleter(old), world.Clock(set.Born))
 		}
-		if !claim.Author.Known() {
-			s.say("no operator has ever changed %s", claim.Ref)
+		if !pvc.Author.Known() {
+			s.say("no operator has ever changed %s", pvc.Ref)
 		}
 		s.relate(set.Ref)
-		s.blame(owed, ClaimNotResized, claim.Ref)
+		s.blame(owed, ClaimNotResized, pvc.Ref)
 	}
 }
 
-// requested is the size that a claim or a template asks for, which the API server has validated.
-func requested(claim world.Fields) resource.Quantity {
-	size, _ := resource.ParseQuantity(claim.String("spec", "resources", "requests", "storage"))
+// requested is the size that a PVC or a template asks for, which the API server has validated.
+func requested(pvc world.Fields) resource.Quantity {
+	size, _ := resource.ParseQuantity(pvc.String("spec", "resources", "requests", "storage"))
 	return size
 }
 
-// tellIdleClaims tells of a claim that no pod uses. Such a claim is healthy, so
+// tellIdlePVCs tells of a PVC that no pod uses. Such a PVC is healthy, so
 // it is a cause only if the operator shows that it waits for it.
-func (e *Explainer) tellIdleClaims(s *Story, root *world.Object, below []*world.Object) {
-	for _, claim := range below {
-		if !claim.Is("PersistentVolumeClaim") || claim.Flaw == nil || len(e.world.Users(claim.Ref)) > 0 {
+func (e *Explainer) tellIdlePVCs(s *Story, root *world.Object, below []*world.Object) {
+	for _, pvc := range below {
+		if !pvc.Is("PersistentVolumeClaim") || pvc.Flaw == nil || len(e.world.Users(pvc.Ref)) > 0 {
 			continue
 		}
 		story := &Story{}
-		e.tellClaim(story, claim)
-		story.relate(claim.Ref)
-		switch waits := e.waitsFor(root, claim); {
+		e.tellPVC(story, pvc)
+		story.relate(pvc.Ref)
+		switch waits := e.waitsFor(root, pvc); {
 		case waits != "" && story.weight < owed:
-			story.say("that is a cycle: the claim waits for a pod, the pod for the operator, and the operator for the claim (%s)", waits)
-			story.blame(blocker, world.ClaimPending, claim.Ref)
+			story.say("that is a cycle: the PVC waits for a pod, the pod for the operator, and the operator for the PVC (%s)", waits)
+			story.blame(blocker, world.ClaimPending, pvc.Ref)
 		case waits == "" && (root.Flaw == nil || story.weight < owed):
 			story.Reason = ""
 		}
@@ -101,9 +101,9 @@ func (e *Explainer) tellIdleClaims(s *Story, root *world.Object, below []*world.
 	}
 }
 
-func (e *Explainer) tellIdleClaim(s *Story, claim *world.Object) {
-	s.say("%s is Pending: class %q binds when a pod uses the claim", claim.Ref, classOf(claim).Name)
-	if set, ordinal := e.world.Template(claim); set != nil && !set.Gone && set.State.Int("spec", "replicas") <= ordinal {
+func (e *Explainer) tellIdlePVC(s *Story, pvc *world.Object) {
+	s.say("%s is Pending: class %q binds when a pod uses the PVC", pvc.Ref, classOf(pvc).Name)
+	if set, ordinal := e.world.Template(pvc); set != nil && !set.Gone && set.State.Int("spec", "replicas") <= ordinal {
 		s.say("no pod uses it: %s still has replicas: %d", set.Ref, set.State.Int("spec", "replicas"))
 		s.relate(set.Ref)
 	} else {

@@ -47,7 +47,7 @@ func (e *Explainer) tellRejection(s *Story, rejection *world.Rejection) {
 	switch RejectionReason(r) {
 	case Forbidden:
 		op := e.world.Operator(r.Operator)
-		e.tellRights(s, op, r)
+		e.tellPermissions(s, op, r)
 		s.blame(conduct, Forbidden, op.Ref())
 	case WebhookFailed:
 		e.tellWebhook(s, r.Message)
@@ -68,29 +68,29 @@ func (e *Explainer) tellDenial(s *Story, op *world.Operator, root *world.Object)
 			}
 		}
 	}
-	if denied == nil || denied.Fault != "" || !e.world.RightsTaken(op) && e.now-denied.At > e.world.Header.Timeout*3/5 {
+	if denied == nil || denied.Fault != "" || !e.world.PermissionsRevoked(op) && e.now-denied.At > e.world.Header.Timeout*3/5 {
 		return
 	}
-	// A copy that has lost its rights explains nothing while another does its work.
-	if e.world.RightsTaken(op) && slices.ContainsFunc(e.world.Operators, func(other *world.Operator) bool {
+	// A copy that has lost its permissions explains nothing while another does its work.
+	if e.world.PermissionsRevoked(op) && slices.ContainsFunc(e.world.Operators, func(other *world.Operator) bool {
 		return other.Denied == nil && e.world.Expected(other) && other.Overlaps(op)
 	}) {
 		return
 	}
 	s.say("operator %s was denied at %s, when it tried to %s: %s", op.Name, world.Clock(denied.At), e.world.Describe(denied.Request), answer(denied.Request))
-	e.tellRights(s, op, denied.Request)
+	e.tellPermissions(s, op, denied.Request)
 	s.blame(conduct, Forbidden, op.Ref())
 }
 
 var deniedAccount = regexp.MustCompile(`system:serviceaccount:([^:"]+):([^:"]+)`)
 
-// tellRights says what has become of the rights that an operator was installed with.
-func (e *Explainer) tellRights(s *Story, op *world.Operator, denied *history.Request) {
+// tellPermissions says what has become of the permissions that an operator was installed with.
+func (e *Explainer) tellPermissions(s *Story, op *world.Operator, denied *history.Request) {
 	account := deniedAccount.FindStringSubmatch(denied.Message)
 	for _, ref := range op.Objects {
 		o := e.world.Find(ref)
 		switch {
-		case o == nil || !o.GrantsRights():
+		case o == nil || !o.IsRBAC():
 		case o.Gone:
 			e.tellAbsence(s, ref)
 		case account != nil && strings.HasSuffix(o.Kind, "Binding") && o.Changed > op.PhaseAt:

@@ -31,7 +31,7 @@ func (e *Explainer) tellResource(s *Story, root, focus *world.Object) {
 	}
 	e.tellStatus(s, root)
 	if root.Deletion == nil && s.weight < blocker {
-		e.tellIdleClaims(s, root, below)
+		e.tellIdlePVCs(s, root, below)
 	}
 	e.tellOperators(s, root, focus)
 }
@@ -71,7 +71,7 @@ func (e *Explainer) tell(s *Story, o *world.Object, depth int) {
 	case o.Is("Pod"):
 		e.tellPod(s, o, depth)
 	case o.Is("PersistentVolumeClaim"):
-		e.tellClaim(s, o)
+		e.tellPVC(s, o)
 	case o.Is("Service"):
 		e.tellService(s, o)
 	default:

@@ -107,7 +107,7 @@ func (t *Tracker) observeRewrite(ref history.Ref) {
 	}
 }
 
-func (t *Tracker) observeSigned(edit *world.Edit) {
+func (t *Tracker) observeAttributed(edit *world.Edit) {
 	changes := t.significant(edit)
 	if len(changes) == 0 {
 		return

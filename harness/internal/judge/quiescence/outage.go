@@ -31,11 +31,11 @@ type Outage struct {
 const trailing = 2 * time.Second
 
 // Outages lists the operators that should be at work and are not. One whose
-// rights the scenario took cannot be, and is left out.
+// permissions the scenario took cannot be, and is left out.
 func (t *Tracker) Outages(now time.Duration) []Outage {
 	var outages []Outage
 	for _, op := range t.world.Operators {
-		if !t.world.Expected(op) || t.world.RightsTaken(op) {
+		if !t.world.Expected(op) || t.world.PermissionsRevoked(op) {
 			continue
 		}
 		if outage := t.outage(op, now); outage.Reason != "" {

@@ -56,7 +56,7 @@ func (t *Tracker) awaitOperators(unrest *Unrest, now, last time.Duration) {
 		}
 	}
 	for _, op := range w.Operators {
-		if w.Expected(op) && !op.Unproxied && !w.RightsTaken(op) {
+		if w.Expected(op) && !op.Unproxied && !w.PermissionsRevoked(op) {
 			t.awaitReaction(unrest, now, op)
 			t.awaitRecovery(unrest, now, op)
 			t.awaitPoll(unrest, now, last, op)

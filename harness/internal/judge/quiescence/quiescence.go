@@ -59,8 +59,8 @@ func (t *Tracker) Observe(record history.Record, news world.News) {
 		t.observeEdit(news.Edit)
 		t.observeAnswer(news.Edit)
 	}
-	for _, edit := range news.Signed {
-		t.observeSigned(edit)
+	for _, edit := range news.Attributed {
+		t.observeAttributed(edit)
 		t.answer(edit.Object)
 	}
 	switch {

@@ -57,11 +57,11 @@ func (w *World) observeChange(change *history.Change) News {
 	w.update(o, change, edit)
 	w.index(o, !o.Gone)
 	if o.Foreign {
-		delete(w.signatures, o.UID)
+		delete(w.attributions, o.UID)
 		return News{}
 	}
 	o.remember(edit)
-	return News{Edit: edit, Signed: w.signNew(edit)}
+	return News{Edit: edit, Attributed: w.attributeNew(edit)}
 }
 
 func (w *World) add(ref history.Ref, change *history.Change, version uint64) *Object {
@@ -105,8 +105,8 @@ func (w *World) update(o *Object, change *history.Change, edit *Edit) {
 			w.lost.put(o, true)
 		}
 	}
-	if edit.Type != history.Added && o.GrantsRights() && !o.Foreign && !o.Creator.Known() {
-		w.rightsChanged = w.Now
+	if edit.Type != history.Added && o.IsRBAC() && !o.Foreign && !o.Creator.Known() {
+		w.rbacChanged = w.Now
 	}
 	if change.Type == history.Deleted {
 		edit.Type, edit.Fields = history.Deleted, nil
@@ -128,11 +128,11 @@ func (w *World) index(o *Object, present bool) {
 	switch {
 	case o.Is("Pod"):
 		w.pods.put(o, present && o.Labels[history.OperatorLabel] != "")
-		for _, claim := range o.Claims() {
-			if w.users[claim] == nil {
-				w.users[claim] = Set{}
+		for _, pvc := range o.PVCs() {
+			if w.users[pvc] == nil {
+				w.users[pvc] = Set{}
 			}
-			w.users[claim].put(o, present)
+			w.users[pvc].put(o, present)
 		}
 	case o.Is("StatefulSet") && present:
 		for _, template := range o.State.List("spec", "volumeClaimTemplates") {

@@ -42,8 +42,8 @@ var (
 	traceFrame   = regexp.MustCompile(`^(\s|Traceback \(most recent)`)
 	exception    = regexp.MustCompile(`^[\w.$]*(Error|Exception)(: |$)`)
 
-	// Blunder matches the exceptions that a Go program would have panicked for.
-	Blunder = regexp.MustCompile(`^((Key|Index|Attribute|Name|UnboundLocal|ZeroDivision|Recursion|Reference)Error: |` +
+	// RuntimeException matches the exceptions that a Go program would have panicked for.
+	RuntimeException = regexp.MustCompile(`^((Key|Index|Attribute|Name|UnboundLocal|ZeroDivision|Recursion|Reference)Error: |` +
 		`(java\.lang|System)\.(\w*IndexOutOf\w+|Arithmetic|DivideByZero|ClassCast)Exception)`)
 )
 

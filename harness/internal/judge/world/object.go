@@ -107,8 +107,8 @@ func (o *Object) IsWorkload() bool {
 	return o.Is("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "ReplicationController")
 }
 
-// GrantsRights reports whether o is a role, a binding or an account.
-func (o *Object) GrantsRights() bool {
+// IsRBAC reports whether o is a role, a binding or an account.
+func (o *Object) IsRBAC() bool {
 	return o.Is("Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "ServiceAccount")
 }
 
@@ -140,19 +140,19 @@ func Ordinal(name string) (prefix string, ordinal int64, ok bool) {
 	return name[:max(dash, 0)], ordinal, dash > 0 && err == nil
 }
 
-// Claims names the claims that a pod mounts.
-func (o *Object) Claims() []history.Ref {
-	var claims []history.Ref
+// PVCs names the PVCs that a pod mounts.
+func (o *Object) PVCs() []history.Ref {
+	var pvcs []history.Ref
 	for _, volume := range o.State.List("spec", "volumes") {
 		name := volume.String("persistentVolumeClaim", "claimName")
 		if volume["ephemeral"] != nil {
 			name = o.Name + "-" + volume.String("name")
 		}
 		if name != "" {
-			claims = append(claims, history.Ref{Kind: "PersistentVolumeClaim", Namespace: o.Namespace, Name: name})
+			pvcs = append(pvcs, history.Ref{Kind: "PersistentVolumeClaim", Namespace: o.Namespace, Name: name})
 		}
 	}
-	return claims
+	return pvcs
 }
 
 // Fields reads an object, or a part of one, without copying. What is absent or

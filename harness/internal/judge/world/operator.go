@@ -188,10 +188,10 @@ func (w *World) Pods(op *Operator) []*Object {
 	return slices.DeleteFunc(w.pods.Sorted(), func(pod *Object) bool { return pod.Labels[history.OperatorLabel] != op.Name })
 }
 
-// RightsTaken reports whether an operator is being denied because a fault or a
-// later step took away rights that its own installer gave it.
-func (w *World) RightsTaken(op *Operator) bool {
-	return op.Denied != nil && (op.Denied.Fault != "" || op.Phase == history.Installed && w.rightsChanged > op.PhaseAt)
+// PermissionsRevoked reports whether an operator is being denied because a fault or a
+// later step took away permissions that its own installer gave it.
+func (w *World) PermissionsRevoked(op *Operator) bool {
+	return op.Denied != nil && (op.Denied.Fault != "" || op.Phase == history.Installed && w.rbacChanged > op.PhaseAt)
 }
 
 // Installers lists the operators whose installers have written an object.

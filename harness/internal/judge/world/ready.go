@@ -48,7 +48,7 @@ func flawOf(o *Object) *Flaw {
 	case o.Is("Pod"):
 		return podFlaw(o)
 	case o.Is("PersistentVolumeClaim"):
-		return claimFlaw(o.State)
+		return pvcFlaw(o.State)
 	case o.Is("Service") && o.State.String("spec", "type") == "LoadBalancer" && len(o.State.List("status", "loadBalancer", "ingress")) == 0:
 		return &Flaw{Reason: NoAddress, Text: "is a load balancer with no address", Field: "status.loadBalancer"}
 	case o.Is("Job") && o.State.Holds("Failed"):
@@ -81,9 +81,9 @@ func resourceFlaw(o *Object) *Flaw {
 	return nil
 }
 
-// ClaimsReady is the field in which a custom resource says that it is ready, if
+// SaysReady is the field in which a custom resource says that it is ready, if
 // it does.
-func (o *Object) ClaimsReady() string {
+func (o *Object) SaysReady() string {
 	switch {
 	case o.State.Holds("Ready"):
 		return "status.conditions[Ready].status"
@@ -124,16 +124,16 @@ func (o *Object) ClosedGates() []string {
 	return closed
 }
 
-func claimFlaw(claim Fields) *Flaw {
-	switch claim.String("status", "phase") {
+func pvcFlaw(pvc Fields) *Flaw {
+	switch pvc.String("status", "phase") {
 	case "Lost":
 		return &Flaw{Reason: ClaimPending, Text: "has lost its volume", Field: "status.phase"}
 	case "Bound":
 	default:
 		return &Flaw{Reason: ClaimPending, Text: "is Pending", Field: "status.phase"}
 	}
-	wanted, wantedErr := resource.ParseQuantity(claim.String("spec", "resources", "requests", "storage"))
-	has, hasErr := resource.ParseQuantity(claim.String("status", "capacity", "storage"))
+	wanted, wantedErr := resource.ParseQuantity(pvc.String("spec", "resources", "requests", "storage"))
+	has, hasErr := resource.ParseQuantity(pvc.String("status", "capacity", "storage"))
 	if wantedErr == nil && hasErr == nil && has.Value() < wanted.Value() {
 		return &Flaw{Reason: ResizePending, Text: fmt.Sprintf("asks for %s and still has %s", &wanted, &has), Field: "status.capacity"}
 	}
@@ -179,7 +179,7 @@ func Says(condition Fields) string {
 }
 
 // HoldsUp reports whether o's flaw keeps what it is under from being ready. That
-// of a claim that no pod uses does not, nor does the failure of a pod or a Job
+// of a PVC that no pod uses does not, nor does the failure of a pod or a Job
 // whose controller makes another.
 func (w *World) HoldsUp(o *Object) bool {
 	switch {

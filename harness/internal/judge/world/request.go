@@ -54,7 +54,7 @@ func Accepted(r *history.Request) bool {
 	return r.Code >= http.StatusSwitchingProtocols && r.Code < http.StatusMultipleChoices
 }
 
-// Denies reports whether a request was refused for want of rights, as opposed to
+// Denies reports whether a request was refused for want of permissions, as opposed to
 // by admission, which answers 403 too.
 func Denies(r *history.Request) bool {
 	return r.Code == http.StatusUnauthorized ||
@@ -91,26 +91,26 @@ func (w *World) observeRequest(r *history.Request) []*Edit {
 	case op.Denied != nil && Accepted(r) && op.Denied.Resource == r.Resource && op.Denied.Subresource == r.Subresource && Writes(op.Denied.Request) == Writes(r):
 		op.Denied = nil
 	}
-	var signed []*Edit
+	var attributed []*Edit
 	if Writes(r) && Accepted(r) {
-		signed = w.signOld(r)
+		attributed = w.attributeOld(r)
 	} else if r.Code == 0 && r.Verb == "create" && r.Subresource == "" {
-		signed = w.signUnanswered(r)
+		attributed = w.attributeUnanswered(r)
 	}
 	if w.observeLock(instance, r) {
 		if r.Fault != "" || r.Took >= stalledLock {
 			op.LockFaulted = w.Now
 		}
-		return signed
+		return attributed
 	}
 	w.observeRetry(op, call)
 	w.observePoll(op, instance, call)
 	w.observeRejection(call)
 	if r.Verb != "watch" {
 		op.Last = call
-		w.observeTarget(call, len(signed) > 0 || len(w.signatures[r.UID]) > 0)
+		w.observeTarget(call, len(attributed) > 0 || len(w.attributions[r.UID]) > 0)
 	}
-	return signed
+	return attributed
 }
 
 func (w *World) observeRetry(op *Operator, call *Call) {

@@ -82,17 +82,17 @@ func (w *World) Parent(o *Object) *Object {
 	return w.labelled(o)
 }
 
-// Template is the StatefulSet that has a claim's name in its templates, and the
-// ordinal of the pod that the claim is for.
-func (w *World) Template(claim *Object) (set *Object, ordinal int64) {
-	if !claim.Is("PersistentVolumeClaim") {
+// Template is the StatefulSet that has a PVC's name in its templates, and the
+// ordinal of the pod that the PVC is for.
+func (w *World) Template(pvc *Object) (set *Object, ordinal int64) {
+	if !pvc.Is("PersistentVolumeClaim") {
 		return nil, 0
 	}
-	prefix, ordinal, ok := Ordinal(claim.Name)
+	prefix, ordinal, ok := Ordinal(pvc.Name)
 	if !ok {
 		return nil, 0
 	}
-	return w.templates[history.Ref{Namespace: claim.Namespace, Name: prefix}], ordinal
+	return w.templates[history.Ref{Namespace: pvc.Namespace, Name: prefix}], ordinal
 }
 
 // labelled picks among the resources that o's labels name: one that exists
@@ -153,7 +153,7 @@ func (w *World) ownedByBuiltIn(o *Object) bool {
 	})
 }
 
-// Abandoned reports whether the operators that could see to a custom resource
+// Abandoned reports whether the operators that could reconcile a custom resource
 // have all been removed by the scenario.
 func (w *World) Abandoned(resource *Object) bool {
 	removed, removedItsOwn, remains := false, false, false

@@ -39,8 +39,8 @@ type World struct {
 	unready   Set
 	resources Set                       // custom resources that are not gone
 	named     map[string][]*Object      // custom resources by name, gone or not
-	users     map[history.Ref]Set       // pods by the claims that they mount
-	templates map[history.Ref]*Object   // StatefulSets by the prefix of their claims
+	users     map[history.Ref]Set       // pods by the PVCs that they mount
+	templates map[history.Ref]*Object   // StatefulSets by the prefix of their PVCs
 	jobs      map[*Object]uint64        // the BornVersion of the latest Job under an object
 	pods      Set                       // of operators
 	lost      Set                       // see Lost
@@ -48,16 +48,16 @@ type World struct {
 	kinds     map[schema.GroupResource]string
 	events    map[types.UID]Event
 
-	signatures map[types.UID][]signature
-	unanswered map[history.Ref]signature // creates that got no reply
-	sweeps     map[schema.GroupResource]sweep
-	doomed     []*Object
-	targets    map[targetKey]*Target
-	rejections map[rejectionKey]*Rejection
-	locks      map[history.Ref]*Lock
-	installs   map[history.Ref][]*Operator
-	// rightsChanged is when a role, a binding or an account last changed or went.
-	rightsChanged time.Duration
+	attributions map[types.UID][]attribution
+	unanswered   map[history.Ref]attribution // creates that got no reply
+	sweeps       map[schema.GroupResource]sweep
+	doomed       []*Object
+	targets      map[targetKey]*Target
+	rejections   map[rejectionKey]*Rejection
+	locks        map[history.Ref]*Lock
+	installs     map[history.Ref][]*Operator
+	// rbacChanged is when a role, a binding or an account last changed or went.
+	rbacChanged time.Duration
 }
 
 // New returns the world before the first record.
@@ -66,11 +66,11 @@ func New() *World {
 		Header: history.Header{Timeout: scenario.DefaultTimeout, Quiet: scenario.DefaultQuiet},
 		byUID:  map[types.UID]*Object{}, byRef: map[history.Ref]*Object{},
 		live: Set{}, unready: Set{}, resources: Set{}, pods: Set{}, lost: Set{},
-		unanswered: map[history.Ref]signature{},
+		unanswered: map[history.Ref]attribution{},
 		jobs:       map[*Object]uint64{},
 		named:      map[string][]*Object{}, users: map[history.Ref]Set{}, templates: map[history.Ref]*Object{},
 		crds: map[schema.GroupKind]*crd{}, kinds: map[schema.GroupResource]string{}, events: map[types.UID]Event{},
-		signatures: map[types.UID][]signature{}, sweeps: map[schema.GroupResource]sweep{},
+		attributions: map[types.UID][]attribution{}, sweeps: map[schema.GroupResource]sweep{},
 		targets: map[targetKey]*Target{}, rejections: map[rejectionKey]*Rejection{},
 		locks: map[history.Ref]*Lock{}, installs: map[history.Ref][]*Operator{},
 	}
@@ -80,9 +80,9 @@ func New() *World {
 type News struct {
 	// Edit is set if an object changed.
 	Edit *Edit
-	// Signed are the edits that are now known to be an operator's. Each edit is
-	// signed at most once, with or after its own news.
-	Signed []*Edit
+	// Attributed are the edits that are now known to be an operator's. Each edit is
+	// attributed at most once, with or after its own news.
+	Attributed []*Edit
 }
 
 // Observe takes the next record.
@@ -96,7 +96,7 @@ func (w *World) Observe(record history.Record) News {
 	case record.Change != nil && record.Change.Object != nil:
 		return w.observeChange(record.Change)
 	case record.Request != nil:
-		return News{Signed: w.observeRequest(record.Request)}
+		return News{Attributed: w.observeRequest(record.Request)}
 	case record.Operator != nil:
 		w.observeOperator(record.Operator)
 	case record.Line != nil:
@@ -177,8 +177,8 @@ func (w *World) Unready() Set { return w.unready }
 // Resources is the live custom resources.
 func (w *World) Resources() Set { return w.resources }
 
-// Users is the pods that mount a claim.
-func (w *World) Users(claim history.Ref) Set { return w.users[claim] }
+// Users is the pods that mount a PVC.
+func (w *World) Users(pvc history.Ref) Set { return w.users[pvc] }
 
 // Lost is the workloads and bare pods that ran once, and have since been
 // deleted or scaled to nothing.

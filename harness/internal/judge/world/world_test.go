@@ -11,12 +11,12 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
 )
 
-func fold(s *worldtest.Script) (w *world.World, signed int) {
+func fold(s *worldtest.Script) (w *world.World, attributed int) {
 	w = world.New()
 	for _, record := range s.Records {
-		signed += len(w.Observe(record).Signed)
+		attributed += len(w.Observe(record).Attributed)
 	}
-	return w, signed
+	return w, attributed
 }
 
 func TestWritesJoinTheirChangesInEitherOrder(t *testing.T) {
@@ -31,9 +31,9 @@ func TestWritesJoinTheirChangesInEitherOrder(t *testing.T) {
 			op.Delete("Service/s")
 			order(s)
 
-			w, signed := fold(s)
+			w, attributed := fold(s)
 			o := w.Find(s.Ref("Service/s"))
-			assert.Equal(t, 3, signed)
+			assert.Equal(t, 3, attributed)
 			assert.Equal(t, "op", o.Creator.Operator)
 			assert.Equal(t, "op", o.Deletion.By.Operator)
 			assert.Nil(t, o.State, "a gone object keeps no copy")
@@ -67,8 +67,8 @@ func TestWriteThatChangesNothingSignsNothing(t *testing.T) {
 	s.Add("Service/s")
 	s.Wait(time.Second)
 	op.Ask("update", "Service/s")
-	_, signed := fold(s)
-	assert.Zero(t, signed)
+	_, attributed := fold(s)
+	assert.Zero(t, attributed)
 }
 
 func TestWhatIsUnderAResource(t *testing.T) {

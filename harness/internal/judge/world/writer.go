@@ -26,8 +26,8 @@ func (w Writer) String() string {
 	return "operator " + w.Operator + " (pod " + w.Instance + ")"
 }
 
-// signature is an accepted write whose change has not been seen yet.
-type signature struct {
+// attribution is an accepted write whose change has not been seen yet.
+type attribution struct {
 	writer  Writer
 	at      time.Duration
 	version uint64
@@ -44,8 +44,8 @@ type sweep struct {
 }
 
 const (
-	keptSignatures = 256
-	keptDoomed     = 1024
+	keptAttributions = 256
+	keptDoomed       = 1024
 	// sweepLag is how long after a deletecollection its changes may be recorded.
 	sweepLag = 500 * time.Millisecond
 )
@@ -55,14 +55,14 @@ func (s sweep) covers(o *Object) bool {
 		o.Deletion.At >= s.began && o.Deletion.At <= s.ended+sweepLag
 }
 
-// signOld joins an accepted write with the change that it made, or keeps it for
+// attributeOld joins an accepted write with the change that it made, or keeps it for
 // when that comes.
-func (w *World) signOld(r *history.Request) []*Edit {
+func (w *World) attributeOld(r *history.Request) []*Edit {
 	writer, began := Writer{r.Operator, r.Instance}, w.Now-r.Took
 	if r.Verb == "deletecollection" {
-		return w.signSweep(r, sweep{writer, r.Namespace, began, w.Now})
+		return w.attributeSweep(r, sweep{writer, r.Namespace, began, w.Now})
 	}
-	mine := signature{writer: writer, at: w.Now, version: parseVersion(r.ResourceVersion), verb: r.Verb}
+	mine := attribution{writer: writer, at: w.Now, version: parseVersion(r.ResourceVersion), verb: r.Verb}
 	mine.creates = r.Subresource == "" && (r.Verb == "create" || r.Code == http.StatusCreated)
 	if r.Subresource == "eviction" {
 		mine.verb = "delete"
@@ -81,7 +81,7 @@ func (w *World) signOld(r *history.Request) []*Edit {
 		if o.Deletion.At < began {
 			return nil
 		}
-		return sign(o.Deletion.edit, writer)
+		return attribute(o.Deletion.edit, writer)
 	case o != nil && mine.verb != "delete" && mine.version <= o.version:
 		if mine.creates {
 			o.Creator = writer
@@ -91,45 +91,45 @@ func (w *World) signOld(r *history.Request) []*Edit {
 		if i < 0 || o.edits[i].Type == history.Deleted || o.edits[i].Type == history.Added && !mine.creates {
 			return nil
 		}
-		return sign(o.edits[i], writer)
+		return attribute(o.edits[i], writer)
 	}
-	if waiting := w.signatures[uid]; len(waiting) < keptSignatures && (len(waiting) == 0 || mine.verb == "delete" || waiting[len(waiting)-1].version != mine.version) {
-		w.signatures[uid] = append(waiting, mine)
+	if waiting := w.attributions[uid]; len(waiting) < keptAttributions && (len(waiting) == 0 || mine.verb == "delete" || waiting[len(waiting)-1].version != mine.version) {
+		w.attributions[uid] = append(waiting, mine)
 	}
 	return nil
 }
 
-// signUnanswered goes by name for a create whose sender was killed before the
+// attributeUnanswered goes by name for a create whose sender was killed before the
 // reply, since it may have been carried out all the same.
-func (w *World) signUnanswered(r *history.Request) []*Edit {
+func (w *World) attributeUnanswered(r *history.Request) []*Edit {
 	writer, ref := Writer{r.Operator, r.Instance}, w.RefOf(r)
 	if o := w.Get(ref); o != nil && o.Born >= w.Now-r.Took && len(o.edits) > 0 && o.edits[0].Type == history.Added {
-		return sign(o.edits[0], writer)
+		return attribute(o.edits[0], writer)
 	}
-	w.unanswered[ref] = signature{writer: writer, at: w.Now}
+	w.unanswered[ref] = attribution{writer: writer, at: w.Now}
 	return nil
 }
 
-func (w *World) signSweep(r *history.Request, s sweep) []*Edit {
+func (w *World) attributeSweep(r *history.Request, s sweep) []*Edit {
 	w.sweeps[schema.GroupResource{Group: r.Group, Resource: r.Resource}] = s
-	var signed []*Edit
+	var attributed []*Edit
 	for _, o := range slices.Backward(w.doomed) {
 		if o.Deletion.At < s.began {
 			break
 		}
 		if o.Group == r.Group && o.resource == r.Resource && s.covers(o) {
-			signed = append(signed, sign(o.Deletion.edit, s.writer)...)
+			attributed = append(attributed, attribute(o.Deletion.edit, s.writer)...)
 		}
 	}
-	return signed
+	return attributed
 }
 
-// signNew joins a change with the write that made it, if that came first.
-func (w *World) signNew(edit *Edit) []*Edit {
+// attributeNew joins a change with the write that made it, if that came first.
+func (w *World) attributeNew(edit *Edit) []*Edit {
 	o := edit.Object
 	deletion := o.Deletion != nil && o.Deletion.edit == edit
 	var writer Writer
-	waiting := slices.DeleteFunc(w.signatures[o.UID], func(s signature) bool {
+	waiting := slices.DeleteFunc(w.attributions[o.UID], func(s attribution) bool {
 		made := s.version == edit.version && !deletion
 		switch {
 		case s.verb == "delete":
@@ -143,8 +143,8 @@ func (w *World) signNew(edit *Edit) []*Edit {
 		}
 		return made || o.Gone || s.verb != "delete" && s.version <= edit.version
 	})
-	if w.signatures[o.UID] = waiting; len(waiting) == 0 {
-		delete(w.signatures, o.UID)
+	if w.attributions[o.UID] = waiting; len(waiting) == 0 {
+		delete(w.attributions, o.UID)
 	}
 	if s, found := w.unanswered[o.Ref]; found && edit.Type == history.Added && !writer.Known() && w.Now-s.at < keptFor {
 		writer = s.writer
@@ -157,7 +157,7 @@ func (w *World) signNew(edit *Edit) []*Edit {
 	} else if !writer.Known() && edit.Type != history.Deleted {
 		writer = w.unproxiedWriter(edit.manager)
 	}
-	return sign(edit, writer)
+	return attribute(edit, writer)
 }
 
 // unproxiedWriter goes by the field manager, where no request can tell.
@@ -173,7 +173,7 @@ func (w *World) unproxiedWriter(manager string) Writer {
 	return Writer{}
 }
 
-func sign(edit *Edit, writer Writer) []*Edit {
+func attribute(edit *Edit, writer Writer) []*Edit {
 	if !writer.Known() || edit.Writer.Known() {
 		return nil
 	}
@@ -190,7 +190,7 @@ func sign(edit *Edit, writer Writer) []*Edit {
 // Unseen is the time of the latest write of an operator whose change is still
 // to be recorded, and whether there is one since that time.
 func (w *World) Unseen(since time.Duration) (at time.Duration, found bool) {
-	for _, waiting := range w.signatures {
+	for _, waiting := range w.attributions {
 		if last := waiting[len(waiting)-1].at; last >= since {
 			at, found = max(at, last), true
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 // standing is what an object says of itself, as kubectl get would show it. It is
-// not the checks' judgement: an unused claim is Pending here, and healthy to them.
+// not the checks' judgement: an unused PVC is Pending here, and healthy to them.
 func standing(obj *unstructured.Unstructured) (state reports.State, words string) {
 	text := func(path ...string) string {
 		value, _, _ := unstructured.NestedString(obj.Object, path...)

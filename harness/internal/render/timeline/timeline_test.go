@@ -16,8 +16,8 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-// played yields records a second apart, and then end unless it is nil.
-func played(end error, records ...history.Record) iter.Seq2[history.Record, error] {
+// run yields records a second apart, and then end unless it is nil.
+func executed(end error, records ...history.Record) iter.Seq2[history.Record, error] {
 	return func(yield func(history.Record, error) bool) {
 		for i, record := range records {
 			record.At = time.Duration(i) * time.Second
@@ -40,7 +40,7 @@ func change(t *testing.T, what history.ChangeType, kind, name, fields string) hi
 
 func TestObjectLaneShowsWhatChanged(t *testing.T) {
 	const scheduled = `{"type": "PodScheduled", "status": "True"}`
-	timeline, err := Of(played(nil,
+	timeline, err := Of(executed(nil,
 		change(t, history.Existed, "ConfigMap", "untouched", `"data": {}`),
 		change(t, history.Added, "Pod", "db-0", `"status": {"conditions": [`+scheduled+`, {"type": "Ready", "status": "False"}]}`),
 		change(t, history.Added, "Event", "e", `"type": "Warning", "reason": "Unhealthy", "message": "probe", "involvedObject": {"kind": "Pod", "name": "db-0"}`),
@@ -62,7 +62,7 @@ func TestSpansOfAHistoryThatBreaksOff(t *testing.T) {
 	fault := func(name string, phase history.FaultPhase) history.Record {
 		return history.Record{Fault: &history.Fault{Name: name, Kind: "crash", Phase: phase}}
 	}
-	timeline, err := Of(played(io.ErrUnexpectedEOF,
+	timeline, err := Of(executed(io.ErrUnexpectedEOF,
 		history.Record{Step: &history.Step{Verb: "always", Phase: history.Began}},
 		history.Record{Step: &history.Step{Verb: "always", Phase: history.Passed}},
 		fault("idle", history.Firing), fault("idle", history.Healed),
@@ -79,7 +79,7 @@ func TestSpansOfAHistoryThatBreaksOff(t *testing.T) {
 	}, timeline.Faults)
 	assert.Len(t, timeline.Omitted, 1)
 
-	_, err = Of(played(errors.New("no history")))
+	_, err = Of(executed(errors.New("no history")))
 	assert.EqualError(t, err, "no history")
 }
 
@@ -96,7 +96,7 @@ func TestALongHistoryIsBoundedAndKeepsWhatMatters(t *testing.T) {
 			history.Record{Line: &history.Line{Operator: "op", Text: fmt.Sprint(i)}},
 			change(t, history.Added, "ConfigMap", fmt.Sprint(i), `"data": {}`))
 	}
-	timeline, err := Of(played(nil, records...), "ConfigMap/999")
+	timeline, err := Of(executed(nil, records...), "ConfigMap/999")
 	require.NoError(t, err)
 
 	require.Len(t, timeline.Lanes, 1+objectLanes)

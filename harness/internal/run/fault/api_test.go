@@ -117,15 +117,15 @@ func TestADelayedRequestIsInFlightUntilTheHeal(t *testing.T) {
 }
 
 func TestTheSeedDecidesWhichRequestsAreHit(t *testing.T) {
-	play := func(seed int64) []int {
+	execute := func(seed int64) []int {
 		r := mockRig(t, Env{Seed: seed}, nil)
 		r.start(scenario.Fault{API: &scenario.APIFault{Status: 503, Percent: 50}})
 		return r.failures(40)
 	}
-	first := play(7)
+	first := execute(7)
 	assert.InDelta(t, 20, len(first), 10)
-	assert.Equal(t, first, play(7))
-	assert.NotEqual(t, first, play(8))
+	assert.Equal(t, first, execute(7))
+	assert.NotEqual(t, first, execute(8))
 }
 
 func TestAnAPIFaultThatMatchedNothingHasNotFired(t *testing.T) {

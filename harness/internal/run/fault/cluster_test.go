@@ -15,9 +15,9 @@ import (
 )
 
 func storageStalls(r *rig) {
-	claims := r.env.Kube.CoreV1().PersistentVolumeClaims(r.namespace())
+	pvcs := r.env.Kube.CoreV1().PersistentVolumeClaims(r.namespace())
 	r.start(scenario.Fault{Storage: &scenario.StorageFault{}})
-	_, err := claims.Create(r.Context(), &corev1.PersistentVolumeClaim{ObjectMeta: named("data"), Spec: corev1.PersistentVolumeClaimSpec{
+	_, err := pvcs.Create(r.Context(), &corev1.PersistentVolumeClaim{ObjectMeta: named("data"), Spec: corev1.PersistentVolumeClaimSpec{
 		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Mi")}},
 	}}, metav1.CreateOptions{})
@@ -25,7 +25,7 @@ func storageStalls(r *rig) {
 	r.createPod(&corev1.Pod{ObjectMeta: named("db"), Spec: corev1.PodSpec{Volumes: []corev1.Volume{{
 		Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}},
 	}}}})
-	r.eventually(func() bool { return r.latest().Fired }, "the claim is held back")
+	r.eventually(func() bool { return r.latest().Fired }, "the PVC is held back")
 	assert.False(r, runs(r.pod("db")))
 	assert.Equal(r, "PersistentVolumeClaim/data waits for its volume", r.heal(true).Proof[0])
 	r.eventually(func() bool { return runs(r.pod("db")) }, "the pod runs")

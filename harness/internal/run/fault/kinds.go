@@ -29,11 +29,11 @@ var kinds = []kind{
 	{"chaos", func(f scenario.Fault) bool { return f.Chaos != nil }, runChaos, nil},
 	{"controlPlane", func(f scenario.Fault) bool { return f.ControlPlane != "" }, restartAPIServer, needsMachines},
 	{"crash", func(f scenario.Fault) bool { return f.Crash != "" }, crash, nil},
-	{"loadBalancer", func(f scenario.Fault) bool { return f.LoadBalancer != nil }, withholdAddresses, needsSupply},
+	{"loadBalancer", func(f scenario.Fault) bool { return f.LoadBalancer != nil }, withholdAddresses, needsProvisioner},
 	{"node", func(f scenario.Fault) bool { return f.Node != nil }, disturbNode, needsMachines},
 	{"pause", func(f scenario.Fault) bool { return f.Pause != "" }, pause, nil},
 	{"stale", func(f scenario.Fault) bool { return f.Stale != nil }, restartStale, nil},
-	{"storage", func(f scenario.Fault) bool { return f.Storage != nil }, stallStorage, needsSupply},
+	{"storage", func(f scenario.Fault) bool { return f.Storage != nil }, stallStorage, needsProvisioner},
 	{"watch", func(f scenario.Fault) bool { return f.Watch != nil }, disturbWatches, nil},
 }
 
@@ -58,8 +58,8 @@ func needsMachines(env Env) error {
 	return err
 }
 
-func needsSupply(env Env) error {
-	if env.Supply == nil {
+func needsProvisioner(env Env) error {
+	if env.Provisioner == nil {
 		return cannot("hold back its volumes or load balancer addresses")
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-// Plan must see the steps before the first is played. It returns an
+// Plan must see the steps before the first is run. It returns an
 // UnsupportedError if the cluster cannot have one of their faults. That of a
 // chaos fault comes only when it fires, since a step may install Chaos Mesh.
 func (s *Set) Plan(steps []scenario.Step) error {

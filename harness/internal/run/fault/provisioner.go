@@ -8,11 +8,11 @@ import (
 )
 
 func stallStorage(_ context.Context, f *fault) (recovery, error) {
-	return f.keep(f.Supply.Stall(f.spec.Storage.Class), "waits for its volume"), nil
+	return f.keep(f.Provisioner.Stall(f.spec.Storage.Class), "waits for its volume"), nil
 }
 
 func withholdAddresses(_ context.Context, f *fault) (recovery, error) {
-	return f.keep(f.Supply.Withhold(f.spec.LoadBalancer.Service), "waits for its address"), nil
+	return f.keep(f.Provisioner.Withhold(f.spec.LoadBalancer.Service), "waits for its address"), nil
 }
 
 // keep makes a hold last as long as the fault, which fires when something is held back.

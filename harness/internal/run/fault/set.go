@@ -24,14 +24,14 @@ import (
 type Env struct {
 	Kube    *kube.Client
 	Cluster cluster.Cluster
-	// Supply is nil where the cluster provides for itself.
-	Supply    *provisioner.Supply
-	Proxy     *proxy.Proxy
-	Operators Operators
-	History   history.Recorder
-	Vars      scenario.Vars
-	Offline   bool
-	Seed      int64
+	// Provisioner is nil where the cluster provides for itself.
+	Provisioner *provisioner.Provisioner
+	Proxy       *proxy.Proxy
+	Operators   Operators
+	History     history.Recorder
+	Vars        scenario.Vars
+	Offline     bool
+	Seed        int64
 	// Timeout bounds each wait for an operator.
 	Timeout time.Duration
 	// Aborted is closed when the run is given up. What is slow to undo, such as a

@@ -15,7 +15,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-// TestOnSim plays, on one real control plane, the faults that need one. Those
+// TestOnSim runs, on one real control plane, the faults that need one. Those
 // that change the whole cluster come last.
 func TestOnSim(t *testing.T) {
 	sim := simtest.Start(t, cluster.Image{Pattern: "example.com/db:*", Stub: &scenario.Stub{
@@ -23,11 +23,11 @@ func TestOnSim(t *testing.T) {
 	}})
 	admin, err := kube.New(sim.Config(), metav1.NamespaceDefault)
 	require.NoError(t, err)
-	supplied, err := provisioner.Start(t.Context(), admin, sim.(cluster.Disks), nil)
+	provisioned, err := provisioner.Start(t.Context(), admin, sim.(cluster.Disks), nil)
 	require.NoError(t, err)
 	for i, test := range []struct {
-		name string
-		play func(*rig)
+		name    string
+		execute func(*rig)
 	}{
 		{"exec through the proxy", execIsCarried},
 		{"watch lag", watchLags},
@@ -54,7 +54,7 @@ func TestOnSim(t *testing.T) {
 			require.NoError(t, err)
 			_, err = client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: named(namespace)}, metav1.CreateOptions{})
 			require.NoError(t, err)
-			test.play(newRig(t, sim.Config(), Env{Kube: client, Cluster: sim, Supply: supplied, Vars: scenario.Vars{"namespace": namespace}}))
+			test.execute(newRig(t, sim.Config(), Env{Kube: client, Cluster: sim, Provisioner: provisioned, Vars: scenario.Vars{"namespace": namespace}}))
 		})
 	}
 }

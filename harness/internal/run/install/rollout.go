@@ -17,7 +17,7 @@ import (
 
 // awaitRollout returns once each workload has its new pods, and no others, with
 // their containers running. It does not ask for readiness: a copy that waits
-// for the lease, or has lost its rights, may rightly report that it is unready.
+// for the lease, or has lost its permissions, may rightly report that it is unready.
 func (r *release) awaitRollout(ctx context.Context) error {
 	for _, workload := range r.workloads {
 		_, resource, err := r.set.live(ctx, workload)

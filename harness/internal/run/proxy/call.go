@@ -77,12 +77,12 @@ func podOf(authorization string) string {
 	if len(parts) != 3 {
 		return ""
 	}
-	var claims struct {
+	var pvcs struct {
 		Kubernetes struct{ Pod struct{ Name string } } `json:"kubernetes.io"`
 	}
 	payload, err := base64.RawURLEncoding.DecodeString(parts[1])
-	if err != nil || json.Unmarshal(payload, &claims) != nil {
+	if err != nil || json.Unmarshal(payload, &pvcs) != nil {
 		return ""
 	}
-	return claims.Kubernetes.Pod.Name
+	return pvcs.Kubernetes.Pod.Name
 }

@@ -27,16 +27,16 @@ type exchange struct {
 	recorded bool
 }
 
-func (p *Proxy) serve(door *door, w http.ResponseWriter, r *http.Request) {
+func (p *Proxy) serve(listener *listener, w http.ResponseWriter, r *http.Request) {
 	p.serving.RLock()
 	defer p.serving.RUnlock()
-	x := &exchange{proxy: p, conn: connOf(r.Context()), call: callOf(door.operator, r), began: time.Now()}
+	x := &exchange{proxy: p, conn: connOf(r.Context()), call: callOf(listener.operator, r), began: time.Now()}
 	if !x.call.stream() {
 		p.inFlight.Add(1)
 		defer p.inFlight.Add(-1)
 		select {
-		case door.slots <- struct{}{}:
-			defer func() { <-door.slots }()
+		case listener.slots <- struct{}{}:
+			defer func() { <-listener.slots }()
 		case <-r.Context().Done():
 			abort()
 		}

@@ -16,8 +16,8 @@ import (
 // memory. Further ones wait, as they would in the API server's queues.
 const maxInFlight = 256
 
-// door is the way in for one operator: its connections, on all its listeners.
-type door struct {
+// listener is the way in for one operator: its connections, on all its listeners.
+type listener struct {
 	operator string
 	slots    chan struct{}
 
@@ -28,8 +28,8 @@ type door struct {
 	conns  map[*conn]struct{}
 }
 
-func newDoor(operator string) *door {
-	d := &door{operator: operator, slots: make(chan struct{}, maxInFlight), conns: map[*conn]struct{}{}}
+func newListener(operator string) *listener {
+	d := &listener{operator: operator, slots: make(chan struct{}, maxInFlight), conns: map[*conn]struct{}{}}
 	d.opened = sync.NewCond(&d.mu)
 	return d
 }
@@ -39,7 +39,7 @@ func newDoor(operator string) *door {
 // before their TLS handshake, where a dead process can no longer use them. lift
 // closes the old connections, tells how many there were, and admits the new.
 func (p *Proxy) Fence(operator string) (lift func() int) {
-	d := p.door(operator)
+	d := p.listener(operator)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.fences++
@@ -61,7 +61,7 @@ func (p *Proxy) Fence(operator string) (lift func() int) {
 }
 
 // admit waits until no fence stands.
-func (d *door) admit(accepted net.Conn) (net.Conn, error) {
+func (d *listener) admit(accepted net.Conn) (net.Conn, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for d.fences > 0 && !d.closed {
@@ -71,14 +71,14 @@ func (d *door) admit(accepted net.Conn) (net.Conn, error) {
 		_ = accepted.Close()
 		return nil, net.ErrClosed
 	}
-	c := &conn{Conn: accepted, door: d}
+	c := &conn{Conn: accepted, listener: d}
 	c.life, c.end = context.WithCancel(context.Background())
 	d.conns[c] = struct{}{}
 	return c, nil
 }
 
 // close also ends upgraded connections, which http.Server has forgotten.
-func (d *door) close() {
+func (d *listener) close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.closed = true
@@ -91,7 +91,7 @@ func (d *door) close() {
 
 type listener struct {
 	net.Listener
-	door *door
+	listener *listener
 }
 
 func (l *listener) Accept() (net.Conn, error) {
@@ -99,16 +99,16 @@ func (l *listener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.door.admit(accepted)
+	return l.listener.admit(accepted)
 }
 
 // conn is a connection of an operator, below TLS.
 type conn struct {
 	net.Conn
-	door   *door
-	fenced atomic.Bool
-	life   context.Context
-	end    context.CancelFunc
+	listener *listener
+	fenced   atomic.Bool
+	life     context.Context
+	end      context.CancelFunc
 }
 
 func (c *conn) Write(data []byte) (int, error) {
@@ -128,9 +128,9 @@ func (c *conn) pass() error {
 }
 
 func (c *conn) Close() error {
-	c.door.mu.Lock()
-	delete(c.door.conns, c)
-	c.door.mu.Unlock()
+	c.listener.mu.Lock()
+	delete(c.listener.conns, c)
+	c.listener.mu.Unlock()
 	c.end()
 	return c.Conn.Close()
 }

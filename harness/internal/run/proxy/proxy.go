@@ -38,12 +38,12 @@ type Proxy struct {
 	// serving is read-locked by each handler, so that Close can wait for them.
 	serving sync.RWMutex
 
-	mu      sync.Mutex
-	closed  bool
-	servers []*http.Server
-	doors   map[string]*door
-	hooks   []*Hook
-	watches map[*Watch]struct{}
+	mu        sync.Mutex
+	closed    bool
+	servers   []*http.Server
+	listeners map[string]*listener
+	hooks     []*Hook
+	watches   map[*Watch]struct{}
 }
 
 // quiet drops what net/http logs: broken connections are routine here.
@@ -62,7 +62,7 @@ func New(options Options) (*Proxy, error) {
 	}
 	return &Proxy{
 		ca: *options.CA, history: options.History, upstream: upstream, buffers: &buffers{},
-		doors: map[string]*door{}, watches: map[*Watch]struct{}{},
+		listeners: map[string]*listener{}, watches: map[*Watch]struct{}{},
 	}, nil
 }
 
@@ -73,9 +73,9 @@ func (p *Proxy) Serve(operator string, l net.Listener) (ca []byte, err error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("certificate for %s: %w", l.Addr(), err), l.Close())
 	}
-	door := p.door(operator)
+	listener := p.listener(operator)
 	server := &http.Server{
-		Handler:     http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { p.serve(door, w, r) }),
+		Handler:     http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { p.serve(listener, w, r) }),
 		TLSConfig:   &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12},
 		ConnContext: withConn,
 		ErrorLog:    quiet,
@@ -87,7 +87,7 @@ func (p *Proxy) Serve(operator string, l net.Listener) (ca []byte, err error) {
 	}
 	p.servers = append(p.servers, server)
 	// A listener that fails shows as an operator that cannot connect.
-	go func() { _ = server.ServeTLS(&listener{Listener: l, door: door}, "", "") }()
+	go func() { _ = server.ServeTLS(&listener{Listener: l, listener: listener}, "", "") }()
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.ca.Certificate[0]}), nil
 }
 
@@ -100,8 +100,8 @@ func (p *Proxy) Close() error {
 	p.closed = true
 	servers := p.servers
 	p.servers = nil
-	for _, door := range p.doors {
-		door.close()
+	for _, listener := range p.listeners {
+		listener.close()
 	}
 	p.mu.Unlock()
 
@@ -117,11 +117,11 @@ func (p *Proxy) Close() error {
 	return errors.Join(errs...)
 }
 
-func (p *Proxy) door(operator string) *door {
+func (p *Proxy) listener(operator string) *listener {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.doors[operator] == nil {
-		p.doors[operator] = newDoor(operator)
+	if p.listeners[operator] == nil {
+		p.listeners[operator] = newListener(operator)
 	}
-	return p.doors[operator]
+	return p.listeners[operator]
 }

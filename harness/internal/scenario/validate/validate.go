@@ -55,7 +55,7 @@ func filled(setting scenario.Setting) scenario.Setting {
 }
 
 // catches checks what each entry names. The files that only a proof needs are
-// left until it is played: an old release need not be at hand for a plain run.
+// left until it is run: an old release need not be at hand for a plain run.
 func catches(files []*scenario.File, overrides map[string]string, checks []string, setting scenario.Setting) error {
 	var errs yamltree.Errors
 	proofs, err := scenario.Proofs(files, overrides)

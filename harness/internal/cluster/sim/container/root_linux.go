@@ -144,7 +144,7 @@ func mountAt(source, target string) error {
 	return bind(source, target)
 }
 
-// makeRoom sees to it that path is a folder, or a file, whatever the host has
+// makeRoom reconciles it that path is a folder, or a file, whatever the host has
 // there and whoever owns it.
 func makeRoom(path string, dir bool) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() == dir {

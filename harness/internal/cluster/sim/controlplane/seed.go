@@ -17,7 +17,7 @@ import (
 
 // An API server spends about a third of its start on creating the default roles
 // and bindings. So the first start saves them, and later ones put them in etcd
-// beforehand. The API server still checks each, and mends any that differs.
+// beforehand. The API server still checks each, and fixes any that differs.
 
 var seeded = []string{"clusterroles", "clusterrolebindings", "roles", "rolebindings"}
 

@@ -14,7 +14,7 @@ import (
 const (
 	kindSecret    = "Secret"
 	kindConfigMap = "ConfigMap"
-	kindClaim     = "PersistentVolumeClaim"
+	kindPVC       = "PersistentVolumeClaim"
 )
 
 type dependency struct{ kind, namespace, name string }
@@ -106,7 +106,7 @@ func (p *pod) configMap(ctx context.Context, name string) (map[string][]byte, er
 	return data, nil
 }
 
-func (p *pod) claim(ctx context.Context, name string) (*corev1.PersistentVolumeClaim, error) {
+func (p *pod) pvc(ctx context.Context, name string) (*corev1.PersistentVolumeClaim, error) {
 	namespace := p.object.Namespace
-	return fetch(ctx, p, kindClaim, name, p.claims.PersistentVolumeClaims(namespace).Get, p.Client.CoreV1().PersistentVolumeClaims(namespace).Get)
+	return fetch(ctx, p, kindPVC, name, p.pvcs.PersistentVolumeClaims(namespace).Get, p.Client.CoreV1().PersistentVolumeClaims(namespace).Get)
 }

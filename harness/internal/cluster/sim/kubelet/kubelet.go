@@ -47,7 +47,7 @@ type Kubelet struct {
 	services   listers.ServiceLister
 	secrets    listers.SecretLister
 	configMaps listers.ConfigMapLister
-	claims     listers.PersistentVolumeClaimLister
+	pvcs       listers.PersistentVolumeClaimLister
 	dependents dependents
 	workers    sync.WaitGroup
 
@@ -66,7 +66,7 @@ func New(ctx context.Context, config Config, factory informers.SharedInformerFac
 		Config:  config,
 		events:  broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "kubelet"}),
 		podList: core.Pods().Lister(), services: core.Services().Lister(), secrets: core.Secrets().Lister(),
-		configMaps: core.ConfigMaps().Lister(), claims: core.PersistentVolumeClaims().Lister(),
+		configMaps: core.ConfigMaps().Lister(), pvcs: core.PersistentVolumeClaims().Lister(),
 		nodes: map[string]*node{}, pods: map[types.UID]*pod{},
 	}
 	_, err := core.Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
@@ -88,7 +88,7 @@ func New(ctx context.Context, config Config, factory informers.SharedInformerFac
 	return k, errors.Join(err,
 		k.dependents.watch(kindSecret, core.Secrets().Informer()),
 		k.dependents.watch(kindConfigMap, core.ConfigMaps().Informer()),
-		k.dependents.watch(kindClaim, core.PersistentVolumeClaims().Informer()),
+		k.dependents.watch(kindPVC, core.PersistentVolumeClaims().Informer()),
 	)
 }
 

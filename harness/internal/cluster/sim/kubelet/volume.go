@@ -71,9 +71,9 @@ func (p *pod) mountVolume(ctx context.Context, spec corev1.Volume) (err error) {
 	case mounted:
 	case spec.PersistentVolumeClaim != nil:
 		v.readOnly = spec.PersistentVolumeClaim.ReadOnly
-		err = p.mountClaim(ctx, v, spec.PersistentVolumeClaim.ClaimName)
+		err = p.mountPVC(ctx, v, spec.PersistentVolumeClaim.ClaimName)
 	case spec.Ephemeral != nil:
-		err = p.mountClaim(ctx, v, p.object.Name+"-"+spec.Name)
+		err = p.mountPVC(ctx, v, p.object.Name+"-"+spec.Name)
 	case !p.real:
 	case spec.HostPath != nil:
 		v.dir = p.HostPath(p.node.name, spec.HostPath.Path)
@@ -87,18 +87,18 @@ func (p *pod) mountVolume(ctx context.Context, spec corev1.Volume) (err error) {
 	return err
 }
 
-func (p *pod) mountClaim(ctx context.Context, v *volume, name string) error {
-	claim, err := p.claim(ctx, name)
+func (p *pod) mountPVC(ctx context.Context, v *volume, name string) error {
+	pvc, err := p.pvc(ctx, name)
 	if err != nil {
 		return err
 	}
-	if claim.Status.Phase != corev1.ClaimBound {
-		return fmt.Errorf("PVC %s/%s is not bound", claim.Namespace, name)
+	if pvc.Status.Phase != corev1.ClaimBound {
+		return fmt.Errorf("PVC %s/%s is not bound", pvc.Namespace, name)
 	}
 	if !p.real {
 		return nil
 	}
-	bound, err := p.Client.CoreV1().PersistentVolumes().Get(ctx, claim.Spec.VolumeName, metav1.GetOptions{})
+	bound, err := p.Client.CoreV1().PersistentVolumes().Get(ctx, pvc.Spec.VolumeName, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}

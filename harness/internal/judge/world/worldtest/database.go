@@ -15,7 +15,7 @@ func Replicas(wanted, ready int) string {
 }
 
 // Database records a healthy Database/NAME: a StatefulSet of that name, whose
-// pods each mount a claim data-NAME-N of the class late.
+// pods each mount a PVC data-NAME-N of the class late.
 func (o Operator) Database(name string, pods int) {
 	s, database, set := o.script, "Database/"+name, "StatefulSet/"+name
 	if s.objects["StorageClass/late"] == nil {

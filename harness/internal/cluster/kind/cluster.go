@@ -17,9 +17,9 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
-// site is a kind cluster, for all the runs that it serves.
-type site struct {
-	*claim
+// kindCluster is a kind cluster, for all the runs that it serves.
+type kindCluster struct {
+	*reservation
 	image   nodeImage
 	agent   string
 	offline bool
@@ -44,22 +44,22 @@ type site struct {
 	broken atomic.Bool
 }
 
-func newSite(c *claim, image nodeImage, agent string, offline bool) *site {
-	s := &site{claim: c, image: image, agent: agent, offline: offline, token: rand.Text()}
+func newKindCluster(c *reservation, image nodeImage, agent string, offline bool) *kindCluster {
+	s := &kindCluster{reservation: c, image: image, agent: agent, offline: offline, token: rand.Text()}
 	s.images.Store(new(cluster.Images))
 	return s
 }
 
 // serves reports whether the cluster can be reset for a run that needs so many workers.
-func (s *site) serves(workers int) bool {
+func (s *kindCluster) serves(workers int) bool {
 	return !s.broken.Load() && !s.cutOff.Load() && len(s.workers) >= workers
 }
 
-func (s *site) controlPlaneName() string { return s.name + "-control-plane" }
+func (s *kindCluster) controlPlaneName() string { return s.name + "-control-plane" }
 
-func (s *site) nodes() []*node { return append([]*node{s.controlPlane}, s.workers...) }
+func (s *kindCluster) nodes() []*node { return append([]*node{s.controlPlane}, s.workers...) }
 
-func (s *site) nodeNames() []string {
+func (s *kindCluster) nodeNames() []string {
 	var names []string
 	for _, n := range s.nodes() {
 		names = append(names, n.name)
@@ -67,7 +67,7 @@ func (s *site) nodeNames() []string {
 	return names
 }
 
-func (s *site) node(name string) (*node, error) {
+func (s *kindCluster) node(name string) (*node, error) {
 	for _, n := range s.nodes() {
 		if n.name == name {
 			return n, nil
@@ -76,7 +76,7 @@ func (s *site) node(name string) (*node, error) {
 	return nil, fmt.Errorf("cluster %s has no node %q", s.name, name)
 }
 
-func (s *site) disconnect() {
+func (s *kindCluster) disconnect() {
 	for _, stop := range s.stop {
 		_ = stop()
 	}

@@ -15,33 +15,33 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// rights tracks whether the operator still has its ClusterRole, which a second
+// permissions tracks whether the operator still has its ClusterRole, which a second
 // installer can take away at any time.
-type rights struct {
+type permissions struct {
 	classes storage.StorageClassInterface
 	held    atomic.Bool
 	// doubt is signalled whenever a request is forbidden.
 	doubt chan struct{}
 }
 
-func newRights(cluster *rest.Config) (*rights, error) {
+func newPermissions(cluster *rest.Config) (*permissions, error) {
 	client, err := storage.NewForConfig(cluster)
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", cluster.Host, err)
 	}
-	return &rights{classes: client.StorageClasses(), doubt: make(chan struct{}, 1)}, nil
+	return &permissions{classes: client.StorageClasses(), doubt: make(chan struct{}, 1)}, nil
 }
 
 // try makes a cheap request that only the ClusterRole allows.
-func (r *rights) try(ctx context.Context) error {
+func (r *permissions) try(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	_, err := r.classes.List(ctx, metav1.ListOptions{Limit: 1})
 	return err
 }
 
-// await returns true once the rights are held, and false if ctx ends first.
-func (r *rights) await(ctx context.Context) bool {
+// await returns true once the permissions are held, and false if ctx ends first.
+func (r *permissions) await(ctx context.Context) bool {
 	for pause := 100 * time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 2*time.Second) {
 		err := r.try(ctx)
 		if err == nil {
@@ -57,8 +57,8 @@ func (r *rights) await(ctx context.Context) bool {
 	return false
 }
 
-// whileHeld returns a context that ends when the rights turn out to be gone.
-func (r *rights) whileHeld(ctx context.Context) (context.Context, context.CancelFunc) {
+// whileHeld returns a context that ends when the permissions turn out to be gone.
+func (r *permissions) whileHeld(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		for {
@@ -78,7 +78,7 @@ func (r *rights) whileHeld(ctx context.Context) (context.Context, context.Cancel
 }
 
 // observing returns a configuration whose forbidden requests raise doubt.
-func (r *rights) observing(cluster *rest.Config) *rest.Config {
+func (r *permissions) observing(cluster *rest.Config) *rest.Config {
 	cluster = rest.CopyConfig(cluster)
 	cluster.Wrap(func(next http.RoundTripper) http.RoundTripper { return doubter{next, r.doubt} })
 	return cluster
@@ -101,8 +101,8 @@ func (d doubter) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // serveReadiness answers /readyz. The manager's own probe server will not do,
-// because no manager runs while the rights are gone.
-func serveReadiness(address string, r *rights) (stop func(), err error) {
+// because no manager runs while the permissions are gone.
+func serveReadiness(address string, r *permissions) (stop func(), err error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("serve probes: %w", err)

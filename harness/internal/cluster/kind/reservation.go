@@ -24,10 +24,10 @@ const (
 	keptFile = "kubeconfig"
 )
 
-// claim is this user's record of a cluster: a folder in the cache, made before
+// reservation is this user's record of a cluster: a folder in the cache, made before
 // anything else of the cluster and removed last. Its owner holds a lock on it,
 // which the system frees however the owner ends.
-type claim struct {
+type reservation struct {
 	engine engine.Engine
 	// name is also that of the cluster's network and shared volume.
 	name string
@@ -35,7 +35,7 @@ type claim struct {
 	lock *flock.Flock
 }
 
-func claimsDir(e engine.Engine) (string, error) {
+func reservationsDir(e engine.Engine) (string, error) {
 	cache, err := binaries.CacheDir()
 	if err != nil {
 		return "", err
@@ -44,33 +44,33 @@ func claimsDir(e engine.Engine) (string, error) {
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
-// take returns nil if the claim's owner lives.
-func take(e engine.Engine, claims, name string) (*claim, error) {
-	dir := filepath.Join(claims, name)
-	c := &claim{engine: e, name: name, dir: dir, lock: flock.New(dir + ".lock")}
+// take returns nil if the reservation's owner lives.
+func take(e engine.Engine, reservations, name string) (*reservation, error) {
+	dir := filepath.Join(reservations, name)
+	c := &reservation{engine: e, name: name, dir: dir, lock: flock.New(dir + ".lock")}
 	if free, err := c.lock.TryLock(); !free {
 		return nil, err
 	}
 	return c, nil
 }
 
-func newClaim(e engine.Engine) (*claim, error) {
-	claims, err := claimsDir(e)
+func newReservation(e engine.Engine) (*reservation, error) {
+	reservations, err := reservationsDir(e)
 	if err != nil {
 		return nil, err
 	}
-	c, err := take(e, claims, "seatrial-"+strings.ToLower(rand.Text()[:8]))
+	c, err := take(e, reservations, "seatrial-"+strings.ToLower(rand.Text()[:8]))
 	if c == nil {
-		return nil, fmt.Errorf("claim a cluster in %s: %w", claims, err)
+		return nil, fmt.Errorf("reserve a cluster in %s: %w", reservations, err)
 	}
 	return c, os.Mkdir(c.dir, 0o700)
 }
 
-func (c *claim) containers(ctx context.Context) ([]string, error) {
+func (c *reservation) containers(ctx context.Context) ([]string, error) {
 	return c.engine.List(ctx, "ps", "--all", "--filter", "label="+clusterLabel+"="+c.name, "--format", "{{.Names}}")
 }
 
-func (c *claim) removeContainers(ctx context.Context) error {
+func (c *reservation) removeContainers(ctx context.Context) error {
 	names, err := c.containers(ctx)
 	if err != nil || len(names) == 0 {
 		return err
@@ -84,7 +84,7 @@ func (c *claim) removeContainers(ctx context.Context) error {
 }
 
 // remove removes all of the cluster. If that fails, the record stays for Clean.
-func (c *claim) remove(ctx context.Context) error {
+func (c *reservation) remove(ctx context.Context) error {
 	defer func() { _ = c.lock.Unlock() }()
 	err := c.removeContainers(ctx)
 	if err == nil {
@@ -97,7 +97,7 @@ func (c *claim) remove(ctx context.Context) error {
 }
 
 // removeVolumes goes by name and labels: on Podman, kind labels a volume with its node's name.
-func (c *claim) removeVolumes(ctx context.Context) error {
+func (c *reservation) removeVolumes(ctx context.Context) error {
 	listing, err := c.engine.Run(ctx, "volume", "ls", "--format", "{{.Name}} {{.Labels}}")
 	var names []string
 	for line := range strings.Lines(listing) {
@@ -111,7 +111,7 @@ func (c *claim) removeVolumes(ctx context.Context) error {
 	return err
 }
 
-func (c *claim) removeNetwork(ctx context.Context) error {
+func (c *reservation) removeNetwork(ctx context.Context) error {
 	names, err := c.engine.List(ctx, "network", "ls", "--format", "{{.Name}}")
 	if slices.Contains(names, c.name) {
 		_, err = c.engine.Run(ctx, "network", "rm", c.name)
@@ -130,17 +130,17 @@ func Clean(ctx context.Context, log *slog.Logger) error {
 }
 
 func clean(ctx context.Context, e engine.Engine, log *slog.Logger) error {
-	claims, err := claimsDir(e)
+	reservations, err := reservationsDir(e)
 	if err != nil {
 		return err
 	}
-	entries, err := os.ReadDir(claims)
+	entries, err := os.ReadDir(reservations)
 	errs := []error{err}
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			continue
 		}
-		c, err := take(e, claims, entry.Name())
+		c, err := take(e, reservations, entry.Name())
 		if c != nil {
 			err = c.removeUnlessKept(ctx, log)
 		}
@@ -149,7 +149,7 @@ func clean(ctx context.Context, e engine.Engine, log *slog.Logger) error {
 	return errors.Join(errs...)
 }
 
-func (c *claim) removeUnlessKept(ctx context.Context, log *slog.Logger) error {
+func (c *reservation) removeUnlessKept(ctx context.Context, log *slog.Logger) error {
 	ctx, cancel := context.WithTimeout(ctx, engineWithin)
 	defer cancel()
 	if _, err := os.Stat(filepath.Join(c.dir, keptFile)); err == nil {

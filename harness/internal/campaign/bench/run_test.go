@@ -17,9 +17,9 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-// play does all that seatrial run does with a scenario, which must pass, and
+// execute does all that seatrial run does with a scenario, which must pass, and
 // returns the path of its history. inspect, unless nil, is called before teardown.
-func play(b *testing.B, text string, inspect func()) string {
+func execute(b *testing.B, text string, inspect func()) string {
 	dir := b.TempDir()
 	path := filepath.Join(dir, "bench.yaml")
 	require.NoError(b, os.WriteFile(path, []byte("seatrial: v1\nname: bench\n"+text), 0o644))
@@ -31,7 +31,7 @@ func play(b *testing.B, text string, inspect func()) string {
 	if inspect != nil {
 		job.Inspect = func(context.Context, *rest.Config, string) { inspect() }
 	}
-	run := session.Play(b.Context(), job)
+	run := session.Run(b.Context(), job)
 	require.NoError(b, session.Close(b.Context()))
 	require.NoError(b, campaign.Write(dir, campaign.NewReport([]reports.Run{run}), nil))
 	var said strings.Builder

@@ -11,14 +11,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Grow raises a claim's request to size. Only a Bound claim can grow, and none shrinks.
-func (e Env) Grow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error {
-	if claim.Status.Phase != corev1.ClaimBound || claim.Spec.Resources.Requests.Storage().Cmp(size) >= 0 {
+// Grow raises a PVC's request to size. Only a Bound PVC can grow, and none shrinks.
+func (e Env) Grow(ctx context.Context, pvc *corev1.PersistentVolumeClaim, size resource.Quantity) error {
+	if pvc.Status.Phase != corev1.ClaimBound || pvc.Spec.Resources.Requests.Storage().Cmp(size) >= 0 {
 		return nil
 	}
-	patch := client.MergeFrom(claim.DeepCopy())
-	claim.Spec.Resources.Requests[corev1.ResourceStorage] = size
-	return Wrap("grow", claim, e.Client.Patch(ctx, claim, patch))
+	patch := client.MergeFrom(pvc.DeepCopy())
+	pvc.Spec.Resources.Requests[corev1.ResourceStorage] = size
+	return Wrap("grow", pvc, e.Client.Patch(ctx, pvc, patch))
 }
 
 // Pods lists the pods of owner's namespace that have the labels, from the API server.
@@ -30,7 +30,7 @@ func (e Env) Pods(ctx context.Context, owner client.Object, labels client.Matchi
 	return pods.Items, nil
 }
 
-// Ordinal is the number that ends the name of a StatefulSet's pod or claim, or -1.
+// Ordinal is the number that ends the name of a StatefulSet's pod or PVC, or -1.
 func Ordinal(obj client.Object) int32 {
 	name := obj.GetName()
 	ordinal, err := strconv.ParseInt(name[strings.LastIndex(name, "-")+1:], 10, 32)

@@ -26,8 +26,8 @@ func TestCleanRemovesOnlyWhatNobodyOwns(t *testing.T) {
 	t.Setenv("SEATRIAL_CACHE", t.TempDir())
 	t.Setenv("PATH", bin)
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "docker"), []byte(fakeDocker), 0o755))
-	made := func(alive, kept, hasNodes bool) *claim {
-		c, err := newClaim(engine.Docker)
+	made := func(alive, kept, hasNodes bool) *reservation {
+		c, err := newReservation(engine.Docker)
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = c.lock.Unlock() })
 		if !alive {
