@@ -15,7 +15,6 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
-	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -85,7 +84,7 @@ func (s *Suite) Run(ctx context.Context) (*reports.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return finish(ctx, session, session.RunAll(ctx, session.Jobs(s.cases...), func(run.Job, reports.Run) {}))
+	return finish(ctx, session, session.RunAll(ctx, session.Jobs(s.cases...), func(campaign.Job, reports.Run) {}))
 }
 
 func (s *Suite) open(ctx context.Context, out string) (*campaign.Session, error) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/harness/internal/run"
+	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -47,7 +47,7 @@ func (f *reportFlags) run(cmd *cobra.Command, dirs []string) error {
 	}
 	for i := range report.Runs {
 		if f.judge {
-			if err := run.Rejudge(out, &report.Runs[i]); err != nil {
+			if err := campaign.Rejudge(out, &report.Runs[i]); err != nil {
 				return err
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
-	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -67,7 +66,7 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	runs := session.RunAll(cmd.Context(), session.Jobs(f.sessions.shard.pick(cases, baseline)...), func(_ run.Job, run reports.Run) {
+	runs := session.RunAll(cmd.Context(), session.Jobs(f.sessions.shard.pick(cases, baseline)...), func(_ campaign.Job, run reports.Run) {
 		reports.PrintRun(cmd.OutOrStdout(), run)
 	})
 	return conclude(cmd, session.Out, f.sessions.finish(cmd, session, runs), baseline)

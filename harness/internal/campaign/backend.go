@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -45,5 +46,5 @@ type unavailable struct{ cause error }
 func (u unavailable) Acquire(context.Context, cluster.Spec) (cluster.Cluster, error) {
 	return nil, u.cause
 }
-func (unavailable) Parallel() int               { return 1 }
+func (unavailable) Traits() cluster.Traits      { return cluster.Traits{Parallel: 1, OS: runtime.GOOS} }
 func (unavailable) Close(context.Context) error { return nil }

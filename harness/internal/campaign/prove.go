@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/check"
-	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -56,7 +56,7 @@ func proofID(c scenario.Case) string {
 // Prove runs cases from ProofCases, and calls done for each entry that a run tries.
 func (s *Session) Prove(ctx context.Context, proofs []scenario.Proof, cases []scenario.Case, done func(Proven)) []reports.Run {
 	broken := map[string]bool{} // by the run's folder
-	runs := s.RunAll(ctx, s.Jobs(cases...), func(_ run.Job, run reports.Run) {
+	runs := s.RunAll(ctx, s.Jobs(cases...), func(_ Job, run reports.Run) {
 		for _, proof := range proofs {
 			if proofID(proof.Case) == run.ID {
 				proven := weigh(proof.Catch, run)
@@ -78,7 +78,7 @@ func (s *Session) Prove(ctx context.Context, proofs []scenario.Proof, cases []sc
 func weigh(catch scenario.Catch, run reports.Run) Proven {
 	catch.Object = strings.ReplaceAll(catch.Object, "${namespace}", run.Namespace)
 	proven := Proven{Catch: catch, Run: run, Outcome: Broken}
-	found := slices.IndexFunc(run.Findings, func(f reports.Finding) bool { return check.Matches(catch.Finding, f) })
+	found := slices.IndexFunc(run.Findings, func(f reports.Finding) bool { return check.Matches(history.FindingPattern(catch.Finding), f) })
 	switch {
 	case run.Verdict == reports.Skipped:
 		proven.Outcome = Skipped

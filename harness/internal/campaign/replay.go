@@ -4,13 +4,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/seatrial/seatrial/harness/internal/run"
 )
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-func (s *Session) replay(job run.Job) string {
+func (s *Session) replay(job Job) string {
 	var flags []string
 	if job.Case.File.Shared {
 		flags = append(flags, "--name", job.Case.File.Name)

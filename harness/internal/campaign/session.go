@@ -79,15 +79,15 @@ func Open(ctx context.Context, settings Settings) *Session {
 	if err != nil {
 		backend = unavailable{err}
 	}
-	// Only sim has a cluster for each run, and a pause needs the terminal to itself.
-	if settings.Parallel == 0 || settings.Backend != "sim" {
-		settings.Parallel = backend.Parallel()
+	if traits := backend.Traits(); settings.Parallel == 0 || !traits.ClusterPerRun {
+		settings.Parallel = traits.Parallel
 	}
+	// A pause needs the terminal to itself.
 	if settings.Pause != nil {
 		settings.Parallel = 1
 	}
 	return &Session{Settings: settings, runner: &run.Runner{
-		Backend: backend, BackendName: settings.Backend, Offline: settings.Cluster.Offline, Out: settings.Out,
+		Backend: backend, Offline: settings.Cluster.Offline,
 		Log: settings.Cluster.Log, KeepOnFailure: settings.KeepOnFailure, Pause: settings.Pause,
 	}}
 }
@@ -103,26 +103,19 @@ func (s *Session) Close(ctx context.Context) error {
 func (s *Session) Path(name string) string { return filepath.Join(s.Out, name) }
 
 // Jobs returns a job for each repeat of each case.
-func (s *Session) Jobs(cases ...scenario.Case) []run.Job {
-	var jobs []run.Job
+func (s *Session) Jobs(cases ...scenario.Case) []Job {
+	var jobs []Job
 	for _, c := range cases {
 		for repeat := range s.Repeat {
-			jobs = append(jobs, run.Job{Case: c, Seed: s.Seed + int64(repeat), Repeat: repeat, Dir: Folder(c.ID, repeat)})
+			jobs = append(jobs, Job{Case: c, Seed: s.Seed + int64(repeat), Repeat: repeat, Dir: Folder(c.ID, repeat)})
 		}
 	}
 	return jobs
 }
 
-// Run runs one job.
-func (s *Session) Run(ctx context.Context, job run.Job) reports.Run {
-	run := s.runner.Run(ctx, job)
-	run.Replay = s.replay(job)
-	return run
-}
-
 // RunAll runs jobs side by side, and calls done for each, one at a time. It
 // returns the runs in the jobs' order, without those that an interrupt cut short.
-func (s *Session) RunAll(ctx context.Context, jobs []run.Job, done func(run.Job, reports.Run)) []reports.Run {
+func (s *Session) RunAll(ctx context.Context, jobs []Job, done func(Job, reports.Run)) []reports.Run {
 	var (
 		group    errgroup.Group
 		mu       sync.Mutex

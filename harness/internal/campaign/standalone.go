@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -40,17 +39,13 @@ func StartStandalone(ctx context.Context, settings Settings, s *scenario.Scenari
 	if err := CheckBackend(settings.Backend, settings.Cluster); err != nil {
 		return nil, err
 	}
-	system := runtime.GOOS
-	if settings.Backend == "kind" {
-		system = "linux"
-	}
-	images, err := image.BuildFor(ctx, system, s.Images, settings.Cluster.Log)
-	if err != nil {
-		return nil, err
-	}
 	backend, err := backends[settings.Backend](ctx, settings.Cluster)
 	if err != nil {
 		return nil, err
+	}
+	images, err := image.BuildFor(ctx, backend.Traits().OS, s.Images, settings.Cluster.Log)
+	if err != nil {
+		return nil, errors.Join(err, backend.Close(ctx))
 	}
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, stop)()

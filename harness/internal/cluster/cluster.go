@@ -5,14 +5,13 @@ package cluster
 import (
 	"context"
 	"crypto/tls"
-	"io"
 	"log/slog"
 	"net"
-	"os"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -34,10 +33,23 @@ type Backend interface {
 	// Acquire returns a cluster that holds nothing of an earlier run that could
 	// affect this one, with its nodes Ready. ctx bounds only the call.
 	Acquire(ctx context.Context, spec Spec) (Cluster, error)
-	// Parallel is how many runs at once the backend and this machine bear.
-	Parallel() int
+	Traits() Traits
 	// Close removes every cluster but those that were kept.
 	Close(ctx context.Context) error
+}
+
+// Traits are what a backend is like. Nothing above it goes by its name.
+type Traits struct {
+	// Parallel is how many runs at once the backend and this machine bear.
+	Parallel int
+	// ClusterPerRun means that more runs than that can be asked for.
+	ClusterPerRun bool
+	// Shared means that the cluster has other users.
+	Shared bool
+	// OS is the system that its containers' programs are built for.
+	OS string
+	// Emulated lists what stands in for the real thing in every run.
+	Emulated []string
 }
 
 // Spec is what one run needs.
@@ -58,7 +70,7 @@ type Cluster interface {
 	Listen(ctx context.Context, from Origin) (net.Listener, error)
 	// Start runs a local operator where its packets for pods and Services stay
 	// on this machine. The process dies with the harness.
-	Start(ctx context.Context, cmd Command) (Process, error)
+	Start(ctx context.Context, cmd child.Command) (child.Process, error)
 	// Broken yields the cause if the cluster fails by itself, not by a fault.
 	Broken() <-chan error
 	// Release gives the cluster back, with any fault undone.
@@ -76,22 +88,6 @@ const (
 	FromPods    Origin = iota
 	FromProcess        // one that Start started
 )
-
-// Command is a local program. Env is its whole environment.
-type Command struct {
-	Argv   []string
-	Dir    string
-	Env    []string
-	Output io.Writer
-}
-
-// Process is a started Command.
-type Process interface {
-	// Signal reaches the process and its children.
-	Signal(os.Signal) error
-	// Wait returns the exit code, or 128 plus the signal, once all output is written.
-	Wait() (code int, err error)
-}
 
 // Authority is a cluster whose CA can sign, so that its pods trust the proxy.
 type Authority interface {

@@ -34,17 +34,20 @@ func decode(name string, from io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		lines := bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))
 		lines.Buffer(nil, longestRecord)
-		line, first := 1, true
+		line, version := 1, 0
 		for ; lines.Scan(); line++ {
 			if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 				continue
 			}
-			r, err := parse(lines.Bytes(), first)
+			r, err := parse(lines.Bytes(), version == 0)
 			if err != nil {
 				yield(Record{}, fmt.Errorf("%s:%d: %w", name, line, err))
 				return
 			}
-			if first = false; !yield(r, nil) {
+			if version == 0 {
+				version = r.Header.Version
+			}
+			if migrate(r, version); !yield(r, nil) {
 				return
 			}
 		}
@@ -53,7 +56,7 @@ func decode(name string, from io.Reader) iter.Seq2[Record, error] {
 			yield(Record{}, fmt.Errorf("%s:%d: the record is past the limit of %d MiB", name, line, longestRecord>>20))
 		case err != nil:
 			yield(Record{}, fmt.Errorf("%s:%d: %w", name, line, err))
-		case first:
+		case version == 0:
 			yield(Record{}, fmt.Errorf("%s: the history is empty", name))
 		}
 	}

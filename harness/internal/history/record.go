@@ -7,12 +7,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
 // Version is the version of the format that this release writes.
-const Version = 1
+const Version = 2
 
 // Record is one line of a history. Exactly one of its pointers is set. Records
 // are shared between readers and never changed.
@@ -32,13 +30,34 @@ type Record struct {
 
 // Header is the first record.
 type Header struct {
-	Version   int                             `json:"version"`
-	Run       string                          `json:"run"`
-	Began     time.Time                       `json:"began"`
-	Namespace string                          `json:"namespace"`
-	Timeout   time.Duration                   `json:"timeout"`
-	Quiet     time.Duration                   `json:"quiet"`
-	Checks    map[string]scenario.CheckConfig `json:"checks,omitempty"`
+	Version   int                    `json:"version"`
+	Run       string                 `json:"run"`
+	Began     time.Time              `json:"began"`
+	Namespace string                 `json:"namespace"`
+	Timeout   time.Duration          `json:"timeout"`
+	Quiet     time.Duration          `json:"quiet"`
+	Checks    map[string]CheckConfig `json:"checks,omitempty"`
+}
+
+// CheckConfig is how a scenario has configured a check.
+type CheckConfig struct {
+	// Level is fail, warn or ignore; empty keeps the check's default.
+	Level  string      `json:"level,omitempty"`
+	Except []Exception `json:"except,omitempty"`
+}
+
+// Exception hides the objects Kind/name, or one field of them, from a check.
+type Exception struct {
+	Object string `json:"object,omitempty"`
+	Field  string `json:"field,omitempty"`
+}
+
+// FindingPattern describes findings. Empty fields match anything.
+type FindingPattern struct {
+	Check  string `json:"check,omitempty"`
+	Step   string `json:"step,omitempty"`
+	Object string `json:"object,omitempty"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // Ref names an object.
@@ -137,9 +156,6 @@ const (
 	Exited       OperatorEvent = "exited"  // an instance ended; may trail its successor's first requests
 )
 
-// OperatorLabel is on the pods of an operator under test, with its name.
-const OperatorLabel = "seatrial.dev/operator"
-
 // Operator is a turn in the life of an operator under test.
 type Operator struct {
 	Name  string        `json:"name"`
@@ -177,10 +193,11 @@ const (
 // Step is the start or the end of a step. A Failed one is a finding of its verb.
 type Step struct {
 	// Index counts the scenario's steps from 0. The last settle follows them.
-	Index int       `json:"index"`
-	Name  string    `json:"name,omitempty"`
-	Verb  string    `json:"verb"`
-	Phase StepPhase `json:"phase"`
+	Index  int       `json:"index"`
+	Name   string    `json:"name,omitempty"`
+	Verb   string    `json:"verb"`
+	Traits Traits    `json:"traits,omitempty"`
+	Phase  StepPhase `json:"phase"`
 	// Summary says in a few words what the step does.
 	Summary string `json:"summary,omitempty"`
 	File    string `json:"file,omitempty"`
@@ -211,6 +228,7 @@ type Fault struct {
 	Name string `json:"name"`
 	// Kind is the fault's key in the scenario, such as crash.
 	Kind     string     `json:"kind"`
+	Traits   Traits     `json:"traits,omitempty"`
 	Phase    FaultPhase `json:"phase"`
 	Operator string     `json:"operator,omitempty"`
 	// Proof is what was seen that shows the phase was reached.
@@ -242,10 +260,10 @@ const (
 
 // Mark is a moment at which the runner decided something.
 type Mark struct {
-	Kind     MarkKind           `json:"kind"`
-	Findings []scenario.Finding `json:"findings,omitempty"`
-	Objects  []Ref              `json:"objects,omitempty"`
-	Write    int                `json:"write,omitempty"`
+	Kind     MarkKind         `json:"kind"`
+	Findings []FindingPattern `json:"findings,omitempty"`
+	Objects  []Ref            `json:"objects,omitempty"`
+	Write    int              `json:"write,omitempty"`
 }
 
 // Recorder takes records, and stamps At. It is safe for concurrent use.

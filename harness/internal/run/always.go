@@ -17,9 +17,9 @@ type invariant struct {
 	end func() error
 }
 
-// always returns once the condition has been seen to hold, and goes on judging
+// Always returns once the condition has been seen to hold, and goes on judging
 // it behind the later steps.
-func (r *run) always(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Always(ctx context.Context, s step) ([]history.Ref, error) {
 	// It must outlast a step that fails, to be judged until teardown.
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	r.onClose(func(context.Context) error { stop(); return nil })

@@ -16,7 +16,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/run/recorder"
 )
 
-func (r *run) delete(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Delete(ctx context.Context, s step) ([]history.Ref, error) {
 	if err := r.collector.catchUp(ctx); err != nil {
 		return nil, err
 	}

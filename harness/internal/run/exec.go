@@ -17,7 +17,6 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/remotecommand"
 
-	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
@@ -30,7 +29,7 @@ const (
 	shownLines = 20
 )
 
-func (r *run) exec(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Exec(ctx context.Context, s step) ([]history.Ref, error) {
 	wanted, err := regexp.Compile(s.Exec.Output)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Pos, err)
@@ -74,7 +73,7 @@ func (r *run) execHere(ctx context.Context, spec *scenario.Exec, output io.Write
 	if err != nil {
 		return err
 	}
-	process, err := child.Start(cluster.Command{
+	process, err := child.Start(child.Command{
 		Argv: spec.Command, Dir: spec.Dir, Output: output,
 		Env: append(os.Environ(), "KUBECONFIG="+kubeconfig, "NAMESPACE="+r.kube.Namespace),
 	})

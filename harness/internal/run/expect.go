@@ -12,7 +12,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario/matcher"
 )
 
-func (r *run) expect(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Expect(ctx context.Context, s step) ([]history.Ref, error) {
 	within := cmp.Or(s.Expect.Within, r.scenario.Timeout)
 	if s.Expect.Log != "" {
 		return nil, r.expectLog(ctx, s.Expect, within)

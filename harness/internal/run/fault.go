@@ -11,11 +11,11 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-func (r *run) fault(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Fault(ctx context.Context, s step) ([]history.Ref, error) {
 	return nil, blameOperator(r.faults.Start(ctx, *s.Fault, s.Pos))
 }
 
-func (r *run) heal(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Heal(ctx context.Context, s step) ([]history.Ref, error) {
 	if err := r.giveChance(ctx, func() bool {
 		return slices.ContainsFunc(r.faults.Results(), func(f reports.Fault) bool { return f.Name == s.Heal && !f.Fired })
 	}); err != nil {

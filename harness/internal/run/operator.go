@@ -9,15 +9,15 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/run/install"
 )
 
-func (r *run) install(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Install(ctx context.Context, s step) ([]history.Ref, error) {
 	return nil, r.installing(ctx, func(ctx context.Context) error { return r.operators.Install(ctx, *s.Install) })
 }
 
-func (r *run) upgrade(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Upgrade(ctx context.Context, s step) ([]history.Ref, error) {
 	return nil, r.installing(ctx, func(ctx context.Context) error { return r.operators.Upgrade(ctx, *s.Upgrade) })
 }
 
-func (r *run) uninstall(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Uninstall(ctx context.Context, s step) ([]history.Ref, error) {
 	return nil, r.installing(ctx, func(ctx context.Context) error { return r.operators.Uninstall(ctx, s.Uninstall) })
 }
 

@@ -48,7 +48,7 @@ type run struct {
 	// acted is when a step last did something that the history may not show yet.
 	acted time.Time
 	keep  bool
-	// differs is set if the run did not reach the state of its clean runs.
+	// differs is set if the run did not reach the state of its Reference.
 	differs bool
 	// closers undo the set-up, last first.
 	closers []func(context.Context) error
@@ -72,7 +72,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 	if err := r.runSteps(ctx); err != nil {
 		return err
 	}
-	if err := r.awaitCleanState(ctx); err != nil {
+	if err := r.awaitEndState(ctx); err != nil {
 		return err
 	}
 	if err := r.tearDown(ctx); err != nil {
@@ -105,19 +105,16 @@ func outliving(ctx context.Context, do func(context.Context) error) error {
 	return do(late)
 }
 
-// describe fills in all of result that is not a judgement.
-func (r *run) describe(result *reports.Run) {
-	result.Kubernetes, result.Namespace = r.kubernetes, r.namespace()
-	if r.runner.BackendName == "sim" {
-		result.Emulated = append(result.Emulated, "nodes are simulated")
+func (r *run) result() Result {
+	result := Result{
+		Kubernetes: r.kubernetes, Namespace: r.namespace(), Emulated: r.runner.Backend.Traits().Emulated,
+		Findings: r.findings(), Recorded: r.history != nil, Differs: r.differs,
 	}
-	if r.faults == nil {
-		return
+	if r.faults != nil {
+		result.Cost, result.Faults = new(ask(r.monitor, (*check.Judge).Cost)), r.faults.Results()
+		result.Emulated = slices.Concat(result.Emulated, r.operators.Emulated(), r.faults.Emulated())
 	}
-	cost := ask(r.monitor, (*check.Judge).Cost)
-	result.Cost = &cost
-	result.Faults = r.faults.Results()
-	result.Emulated = slices.Concat(result.Emulated, r.operators.Emulated(), r.faults.Emulated())
+	return result
 }
 
 func (r *run) namespace() string {
@@ -131,8 +128,6 @@ func (r *run) findings() []reports.Finding {
 	}
 	return ask(r.monitor, (*check.Judge).Findings)
 }
-
-func (r *run) hasFindings() bool { return len(r.findings()) > 0 }
 
 func (r *run) failed() bool { return slices.ContainsFunc(r.findings(), fails) }
 

@@ -17,7 +17,7 @@ import (
 // recheck is the pause before something that no record announces is looked at again.
 const recheck = 100 * time.Millisecond
 
-func (r *run) settle(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Settle(ctx context.Context, s step) ([]history.Ref, error) {
 	if _, err := r.monitor.await(ctx, time.Now().Add(s.Settle.For), func() (bool, time.Duration) { return false, 0 }); err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (r *run) awaitFindings(ctx context.Context, wanted []scenario.Finding, with
 	present := r.present()
 	absent := missing(wanted, present)
 	if len(absent) == 0 {
-		r.mark(history.Mark{Kind: history.Excused, Findings: wanted})
+		r.mark(history.Mark{Kind: history.Excused, Findings: patterns(wanted)})
 		return nil
 	}
 	failed := &failure{reason: "FindingMissing", message: fmt.Sprintf("a finding that must appear has not, after %s", within)}
@@ -112,6 +112,14 @@ func (r *run) present() []reports.Finding {
 
 func missing(wanted []scenario.Finding, present []reports.Finding) []scenario.Finding {
 	return slices.DeleteFunc(slices.Clone(wanted), func(want scenario.Finding) bool {
-		return slices.ContainsFunc(present, func(f reports.Finding) bool { return check.Matches(want, f) })
+		return slices.ContainsFunc(present, func(f reports.Finding) bool { return check.Matches(history.FindingPattern(want), f) })
 	})
+}
+
+func patterns(findings []scenario.Finding) []history.FindingPattern {
+	var patterns []history.FindingPattern
+	for _, finding := range findings {
+		patterns = append(patterns, history.FindingPattern(finding))
+	}
+	return patterns
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +20,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/run/install"
 	"github.com/seatrial/seatrial/harness/internal/run/proxy"
 	"github.com/seatrial/seatrial/harness/internal/run/recorder"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
 // setUpBudget bounds the set-up on a cluster that has been handed over as ready.
@@ -89,11 +89,7 @@ func abortOn(ctx context.Context, abort context.CancelCauseFunc, causes <-chan e
 }
 
 func (r *run) acquire(ctx context.Context) error {
-	system := runtime.GOOS
-	if r.runner.BackendName == "kind" {
-		system = "linux"
-	}
-	images, err := image.BuildFor(ctx, system, r.scenario.Images, r.runner.Log)
+	images, err := image.BuildFor(ctx, r.runner.Backend.Traits().OS, r.scenario.Images, r.runner.Log)
 	if err != nil {
 		return err
 	}
@@ -115,7 +111,7 @@ func (r *run) release(ctx context.Context) error {
 	}
 	kubeconfig, err := r.cluster.Keep(ctx)
 	if err == nil {
-		r.runner.Log.Warn("kept the cluster", "run", r.job.Case.ID, "kubeconfig", kubeconfig, "namespace", r.kube.Namespace)
+		r.runner.Log.Warn("kept the cluster", "run", r.job.ID, "kubeconfig", kubeconfig, "namespace", r.kube.Namespace)
 	}
 	return err
 }
@@ -129,15 +125,15 @@ func (r *run) record(ctx context.Context) error {
 	r.kubernetes = version.GitVersion
 	r.monitor, r.collector = newMonitor(), &collector{cluster: r.cluster}
 	r.history, err = history.Create(filepath.Join(r.dir, history.FileName), history.Header{
-		Run: r.job.Case.ID, Namespace: r.kube.Namespace,
-		Timeout: r.scenario.Timeout, Quiet: r.scenario.Quiet, Checks: r.scenario.Checks,
+		Run: r.job.ID, Namespace: r.kube.Namespace,
+		Timeout: r.scenario.Timeout, Quiet: r.scenario.Quiet, Checks: CheckConfigs(r.scenario),
 	}, r.monitor.observe, r.collector.observe)
 	if err != nil {
 		return err
 	}
 	r.onClose(func(context.Context) error { return r.history.Close() })
 	r.history.Hide(r.kube.Config.BearerToken)
-	r.observer, err = recorder.Start(ctx, r.kube, r.history, r.runner.BackendName == "existing")
+	r.observer, err = recorder.Start(ctx, r.kube, r.history, r.runner.Backend.Traits().Shared)
 	return err
 }
 
@@ -182,4 +178,17 @@ func (r *run) route(ctx context.Context, operator string, from cluster.Origin) (
 		return nil, err
 	}
 	return &install.Route{Addr: listener.Addr().String(), CA: ca}, nil
+}
+
+// CheckConfigs are a scenario's checks as its history has them.
+func CheckConfigs(s *scenario.Scenario) map[string]history.CheckConfig {
+	configs := map[string]history.CheckConfig{}
+	for name, check := range s.Checks {
+		config := history.CheckConfig{Level: check.Level}
+		for _, exception := range check.Except {
+			config.Except = append(config.Except, history.Exception(exception))
+		}
+		configs[name] = config
+	}
+	return configs
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"strings"
 	"time"
@@ -12,32 +13,21 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-// verb is how one kind of step is run.
-type verb struct {
-	// execute returns what it wrote. A *failure is the operator's or the scenario's;
-	// any other error is the harness's.
-	execute func(r *run, ctx context.Context, s step) ([]history.Ref, error)
-	// waits is set for a verb that only looks at the cluster.
-	waits bool
+// verb is the method of run that a line of the table scenario.Step names. It
+// returns what it wrote. A *failure is the operator's or the scenario's; any
+// other error is the harness's.
+type verb = func(*run, context.Context, step) ([]history.Ref, error)
+
+func verbOf(s scenario.Step) (verb, error) {
+	method, found := reflect.TypeFor[*run]().MethodByName(s.Action().Name)
+	if !found {
+		return nil, fmt.Errorf("%s: the step %q cannot be run", s.Pos, s.Verb())
+	}
+	return method.Func.Interface().(verb), nil
 }
 
-// verbs is a function because always and settle refer back to it.
-func verbs() map[string]verb {
-	return map[string]verb{
-		"always":    {execute: (*run).always, waits: true},
-		"apply":     {execute: (*run).apply},
-		"delete":    {execute: (*run).delete},
-		"exec":      {execute: (*run).exec},
-		"expect":    {execute: (*run).expect, waits: true},
-		"fault":     {execute: (*run).fault},
-		"heal":      {execute: (*run).heal},
-		"install":   {execute: (*run).install},
-		"patch":     {execute: (*run).patch},
-		"settle":    {execute: (*run).settle, waits: true},
-		"uninstall": {execute: (*run).uninstall},
-		"upgrade":   {execute: (*run).upgrade},
-	}
-}
+// Traits are those of a step's verb.
+func Traits(s scenario.Step) history.Traits { return s.Action().Traits }
 
 // step is a scenario's step and its place among them.
 type step struct {
@@ -96,10 +86,14 @@ func (r *run) runSteps(ctx context.Context) error {
 
 // runStep runs and records one step.
 func (r *run) runStep(ctx context.Context, s step) error {
-	verb := verbs()[s.Verb()]
+	verb, err := verbOf(s.Step)
+	if err != nil {
+		return err
+	}
+	acts := !Traits(s.Step).Has(history.Reads)
 	// An invariant lasts through a step that waits, but not through one that may break it.
 	ends := func(i *invariant) bool { return s.Name != "" && i.step.Always.Until == s.Name }
-	if !verb.waits {
+	if acts {
 		if err := r.endInvariants(ends); err != nil {
 			return err
 		}
@@ -108,11 +102,11 @@ func (r *run) runStep(ctx context.Context, s step) error {
 		return err
 	}
 	if !r.job.Quiet {
-		r.runner.Log.Info(summary(s), "run", r.job.Case.ID, "step", fmt.Sprintf("%d/%d", s.index+1, len(r.scenario.Steps)+1))
+		r.runner.Log.Info(summary(s), "run", r.job.ID, "step", fmt.Sprintf("%d/%d", s.index+1, len(r.scenario.Steps)+1))
 	}
 	r.recordStep(s, history.Step{Phase: history.Began})
-	written, err := verb.execute(r, ctx, s)
-	if !verb.waits {
+	written, err := verb(r, ctx, s)
+	if acts {
 		r.acted = time.Now()
 	}
 	if cause := context.Cause(ctx); cause != nil {
@@ -173,6 +167,6 @@ func (r *run) conclude(ctx context.Context, s step, outcome error) error {
 
 func (r *run) recordStep(s step, record history.Step) {
 	record.Index, record.Name, record.Verb, record.Summary = s.index, s.Name, s.Verb(), describe(s.Step)
-	record.File, record.Line = s.Pos.File, s.Pos.Line
+	record.Traits, record.File, record.Line = Traits(s.Step), s.Pos.File, s.Pos.Line
 	r.history.Record(history.Record{Step: &record})
 }

@@ -73,7 +73,7 @@ func (r *run) showAround(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		r.runner.Pause(ctx, r.job.Case.ID, kubeconfig)
+		r.runner.Pause(ctx, r.job.ID, kubeconfig)
 	case !failed && r.job.Inspect != nil:
 		r.job.Inspect(ctx, r.kube.Config, r.kube.Namespace)
 	}
@@ -115,12 +115,5 @@ func (r *run) clusterAnswers(ctx context.Context) error {
 
 // apiServerFaulted reports whether a fault of the scenario keeps the API server down now.
 func (r *run) apiServerFaulted() bool {
-	for _, result := range r.faults.Results() {
-		for _, s := range r.scenario.Steps {
-			if s.Fault != nil && s.Fault.Name == result.Name && s.Fault.ControlPlane != "" && result.Fired && !result.Healed {
-				return true
-			}
-		}
-	}
-	return false
+	return r.faults.Lasts(history.StopsAPIServer)
 }

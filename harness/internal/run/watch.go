@@ -104,7 +104,10 @@ func (w *watcher) take(ctx context.Context, u recorder.Update) (failed *failure,
 	if mismatch == nil {
 		return nil, true
 	}
-	failed = &failure{reason: mismatch.Reason, message: mismatch.Message, details: mismatch.Details, objects: mismatch.Objects}
+	failed = &failure{reason: mismatch.Reason, message: mismatch.Message, details: mismatch.Details}
+	for _, object := range mismatch.Objects {
+		failed.objects = append(failed.objects, history.RefOf(object))
+	}
 	if len(failed.objects) == 0 {
 		failed.objects = []history.Ref{w.selected.ref}
 	}

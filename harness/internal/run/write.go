@@ -15,7 +15,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
 )
 
-func (r *run) apply(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Apply(ctx context.Context, s step) ([]history.Ref, error) {
 	documents, err := manifest.Reader{Vars: r.scenario.Vars, Offline: r.runner.Offline}.Of(*s.Apply, s.Pos)
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func (r *run) apply(ctx context.Context, s step) ([]history.Ref, error) {
 	return written, nil
 }
 
-func (r *run) patch(ctx context.Context, s step) ([]history.Ref, error) {
+func (r *run) Patch(ctx context.Context, s step) ([]history.Ref, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.scenario.Timeout)
 	defer cancel()
 	selected, items, err := r.list(ctx, s.Patch.Selection)

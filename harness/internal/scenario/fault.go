@@ -2,7 +2,9 @@ package scenario
 
 import "time"
 
-// Fault is something that goes wrong on purpose. Exactly one kind is set.
+// Fault is something that goes wrong on purpose. Exactly one kind is set. This is
+// the table of kinds: a field's does tag lists its traits, and package fault has a
+// method of its name.
 type Fault struct {
 	// Name is filled in, uniquely, where the file gives none.
 	Name     string        `yaml:"name,omitempty"`
@@ -10,19 +12,22 @@ type Fault struct {
 	When     *Trigger      `yaml:"when,omitempty"`
 	For      time.Duration `yaml:"for,omitempty"`
 
-	Chaos        *Apply             `yaml:"chaos,omitempty"`
-	Crash        string             `yaml:"crash,omitempty"`
-	Pause        string             `yaml:"pause,omitempty"`
-	API          *APIFault          `yaml:"api,omitempty"`
-	Watch        *WatchFault        `yaml:"watch,omitempty"`
-	Stale        *StaleFault        `yaml:"stale,omitempty"`
-	Node         *NodeFault         `yaml:"node,omitempty"`
-	ControlPlane string             `yaml:"controlPlane,omitempty" enum:"restart"`
-	Storage      *StorageFault      `yaml:"storage,omitempty"`
-	LoadBalancer *LoadBalancerFault `yaml:"loadBalancer,omitempty"`
+	Chaos        *Apply             `yaml:"chaos,omitempty" does:"hits-pods"`
+	Crash        string             `yaml:"crash,omitempty" does:"kills"`
+	Pause        string             `yaml:"pause,omitempty" does:"kills,freezes"`
+	API          *APIFault          `yaml:"api,omitempty" does:""`
+	Watch        *WatchFault        `yaml:"watch,omitempty" does:""`
+	Stale        *StaleFault        `yaml:"stale,omitempty" does:"kills"`
+	Node         *NodeFault         `yaml:"node,omitempty" does:"hits-nodes"`
+	ControlPlane string             `yaml:"controlPlane,omitempty" does:"stops-api-server" enum:"restart"`
+	Storage      *StorageFault      `yaml:"storage,omitempty" does:"withholds"`
+	LoadBalancer *LoadBalancerFault `yaml:"loadBalancer,omitempty" does:"withholds"`
 }
 
-var faultKinds = []string{"chaos", "crash", "pause", "api", "watch", "stale", "node", "controlPlane", "storage", "loadBalancer"}
+var faultKinds = actionKeys[Fault]()
+
+// Action is the fault's kind.
+func (f Fault) Action() Action { return actionOf(f) }
 
 // Requests picks requests of an operator. Empty fields match anything.
 type Requests struct {

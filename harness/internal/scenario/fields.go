@@ -13,6 +13,7 @@ import (
 //	enum:"a,b"   the words that are allowed
 //	range:"1,9"  the numbers that are allowed; otherwise any that is not negative
 //	is:"path"    what the value is: a row of textRules, or positive, or values
+//	does:"a,b"   the key is an Action, with these traits
 type field struct {
 	key      string
 	index    []int

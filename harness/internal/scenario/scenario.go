@@ -146,16 +146,16 @@ type StubExec struct {
 // CheckConfig is written as a bare level, or as a map that narrows the check.
 type CheckConfig struct {
 	// Level is fail, warn or ignore; empty keeps the check's default.
-	Level  string      `yaml:"level,omitempty" json:"level,omitempty" enum:"fail,warn,ignore"`
-	Except []Exception `yaml:"except,omitempty" json:"except,omitempty"`
+	Level  string      `yaml:"level,omitempty" enum:"fail,warn,ignore"`
+	Except []Exception `yaml:"except,omitempty"`
 }
 
 // Exception hides objects, or one field of them, from a check.
 type Exception struct {
 	// Object is Kind/name or Kind; both parts may be globs. Empty means any.
-	Object string `yaml:"object,omitempty" json:"object,omitempty"`
+	Object string `yaml:"object,omitempty"`
 	// Field is a dotted path, such as status.lastSeen.
-	Field string `yaml:"field,omitempty" json:"field,omitempty"`
+	Field string `yaml:"field,omitempty"`
 }
 
 // Catch is proof that a scenario can fail, or with Passes a control.
@@ -169,8 +169,8 @@ type Catch struct {
 
 // Finding describes a finding that must appear. Empty fields match anything.
 type Finding struct {
-	Check  string `yaml:"check,omitempty" json:"check,omitempty"`
-	Step   string `yaml:"step,omitempty" json:"step,omitempty"`
-	Object string `yaml:"object,omitempty" json:"object,omitempty"`
-	Reason string `yaml:"reason,omitempty" json:"reason,omitempty"`
+	Check  string `yaml:"check,omitempty"`
+	Step   string `yaml:"step,omitempty"`
+	Object string `yaml:"object,omitempty"`
+	Reason string `yaml:"reason,omitempty"`
 }

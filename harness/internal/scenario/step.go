@@ -8,7 +8,8 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
-// Step is one thing to do. Exactly one verb is set.
+// Step is one thing to do. Exactly one verb is set. This is the table of verbs: a
+// field's does tag lists its traits, and package run has a method of its name.
 type Step struct {
 	Name  string `yaml:"name,omitempty"`
 	If    string `yaml:"if,omitempty" is:"guard"`
@@ -16,19 +17,19 @@ type Step struct {
 	// Disturbs leaves the step out of the clean runs that same-end-state compares with.
 	Disturbs bool `yaml:"disturbs,omitempty"`
 
-	Install   *Install `yaml:"install,omitempty"`
-	Upgrade   *Install `yaml:"upgrade,omitempty"`
-	Uninstall string   `yaml:"uninstall,omitempty"`
-	Apply     *Apply   `yaml:"apply,omitempty"`
-	Patch     *Patch   `yaml:"patch,omitempty"`
-	Delete    *Delete  `yaml:"delete,omitempty"`
-	Expect    *Expect  `yaml:"expect,omitempty"`
-	Always    *Always  `yaml:"always,omitempty"`
-	Settle    *Settle  `yaml:"settle,omitempty"`
-	Fault     *Fault   `yaml:"fault,omitempty"`
-	Heal      string   `yaml:"heal,omitempty"`
-	Exec      *Exec    `yaml:"exec,omitempty"`
-	Include   string   `yaml:"include,omitempty" is:"path"`
+	Install   *Install `yaml:"install,omitempty" does:"installs"`
+	Upgrade   *Install `yaml:"upgrade,omitempty" does:"installs"`
+	Uninstall string   `yaml:"uninstall,omitempty" does:""`
+	Apply     *Apply   `yaml:"apply,omitempty" does:"submits"`
+	Patch     *Patch   `yaml:"patch,omitempty" does:"submits,edits"`
+	Delete    *Delete  `yaml:"delete,omitempty" does:""`
+	Expect    *Expect  `yaml:"expect,omitempty" does:"reads"`
+	Always    *Always  `yaml:"always,omitempty" does:"reads,invariant"`
+	Settle    *Settle  `yaml:"settle,omitempty" does:"reads"`
+	Fault     *Fault   `yaml:"fault,omitempty" does:"injects"`
+	Heal      string   `yaml:"heal,omitempty" does:"injects"`
+	Exec      *Exec    `yaml:"exec,omitempty" does:""`
+	Include   string   `yaml:"include,omitempty" does:"" is:"path"`
 
 	Pos  Pos `yaml:"-"`
 	node *yamltree.Node
@@ -46,25 +47,13 @@ func place(n *yamltree.Node, fallback Pos, path []string) Pos {
 }
 
 // Verbs are the keys of which a step has one.
-var Verbs = []string{
-	"install", "upgrade", "uninstall", "apply", "patch", "delete",
-	"expect", "always", "settle", "fault", "heal", "exec", "include",
-}
+var Verbs = actionKeys[Step]()
 
 // Verb is the key of the step's verb, such as "expect".
-func (s Step) Verb() string {
-	for verb, set := range map[string]bool{
-		"install": s.Install != nil, "upgrade": s.Upgrade != nil, "uninstall": s.Uninstall != "",
-		"apply": s.Apply != nil, "patch": s.Patch != nil, "delete": s.Delete != nil,
-		"expect": s.Expect != nil, "always": s.Always != nil, "settle": s.Settle != nil,
-		"fault": s.Fault != nil, "heal": s.Heal != "", "exec": s.Exec != nil, "include": s.Include != "",
-	} {
-		if set {
-			return verb
-		}
-	}
-	return ""
-}
+func (s Step) Verb() string { return s.Action().Key }
+
+// Action is the step's verb.
+func (s Step) Action() Action { return actionOf(s) }
 
 // Selection picks one object by Kind/name, or the objects of a kind.
 type Selection struct {

@@ -120,7 +120,7 @@ func readSteps(path string) (*yamltree.Node, error) {
 // nameSteps refuses a name that is used twice, and gives each fault one.
 func nameSteps(steps []Step, errs *yamltree.Errors) {
 	stepNames, faultNames := map[string]Pos{}, map[string]Pos{}
-	pvc := func(taken map[string]Pos, what, name string, at Pos) {
+	take := func(taken map[string]Pos, what, name string, at Pos) {
 		if first, ok := taken[name]; ok {
 			errs.Addf(at, "the %s name %q is already taken by %s", what, name, first)
 		} else if name != "" {
@@ -128,9 +128,9 @@ func nameSteps(steps []Step, errs *yamltree.Errors) {
 		}
 	}
 	for _, step := range steps {
-		pvc(stepNames, "step", step.Name, step.At("name"))
+		take(stepNames, "step", step.Name, step.At("name"))
 		if step.Fault != nil {
-			pvc(faultNames, "fault", step.Fault.Name, step.At("fault", "name"))
+			take(faultNames, "fault", step.Fault.Name, step.At("fault", "name"))
 		}
 	}
 	counts := map[string]int{}

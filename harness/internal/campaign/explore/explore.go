@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
+	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -46,7 +46,7 @@ type subject struct {
 	scenario.Case
 	// bound is the case in some namespace, for what does not depend on that.
 	bound *scenario.Scenario
-	clean []run.Clean
+	clean []differential.Clean
 }
 
 // trial is a plan for a subject.
@@ -114,11 +114,11 @@ func Explore(ctx context.Context, session *campaign.Session, cases []scenario.Ca
 // learn runs a case cleanly, and returns its plans or a run that did not pass.
 func (e *explorer) learn(ctx context.Context, c scenario.Case) ([]trial, []reports.Run, error) {
 	e.session.Cluster.Log.Info(fmt.Sprintf("learning from %d clean runs", referenceRuns), "run", c.ID)
-	jobs := make([]run.Job, referenceRuns)
+	jobs := make([]campaign.Job, referenceRuns)
 	for i := range jobs {
-		jobs[i] = run.Job{Case: c, Seed: e.session.Seed, Repeat: i, Dir: campaign.Folder(c.ID, i), Quiet: true, Clean: []run.Clean{}}
+		jobs[i] = campaign.Job{Case: c, Seed: e.session.Seed, Repeat: i, Dir: campaign.Folder(c.ID, i), Quiet: true, Clean: []differential.Clean{}}
 	}
-	runs := e.session.RunAll(ctx, jobs, func(run.Job, reports.Run) {})
+	runs := e.session.RunAll(ctx, jobs, func(campaign.Job, reports.Run) {})
 	if i := slices.IndexFunc(runs, func(run reports.Run) bool { return run.Verdict != reports.Pass }); i >= 0 {
 		e.Found(runs[i])
 		return nil, runs[i : i+1], nil
@@ -134,7 +134,7 @@ func (e *explorer) learn(ctx context.Context, c scenario.Case) ([]trial, []repor
 	var traces []*trace
 	for _, job := range jobs {
 		dir := e.session.Path(job.Dir)
-		clean, err := run.ReadClean(dir)
+		clean, err := differential.ReadClean(dir)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -202,8 +202,8 @@ func (e *explorer) try(ctx context.Context, t trial) {
 }
 
 // execute runs the subject with an edit, as a run of that id.
-func (e *explorer) execute(ctx context.Context, t trial, id string, edit func(*scenario.Scenario), clean []run.Clean) reports.Run {
-	run := e.session.Run(ctx, run.Job{Case: t.Case, Seed: e.session.Seed, Dir: campaign.Folder(id, 0), Edit: edit, Clean: clean, Quiet: true})
+func (e *explorer) execute(ctx context.Context, t trial, id string, edit func(*scenario.Scenario), clean []differential.Clean) reports.Run {
+	run := e.session.Run(ctx, campaign.Job{Case: t.Case, Seed: e.session.Seed, Dir: campaign.Folder(id, 0), Edit: edit, Clean: clean, Quiet: true})
 	run.ID = id
 	refused := slices.IndexFunc(run.Findings, func(f reports.Finding) bool { return f.Step == disturbance && f.Check == "patch" })
 	if refused >= 0 {

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
-	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -70,7 +69,7 @@ func TestFindsABugAcrossAnInterrupt(t *testing.T) {
 
 	jobs := session.Jobs(loadCase(t, session.Path(first.Found[0]), nil), loadCase(t, session.Path(first.Found[0]), map[string]string{"manner": "careful"}))
 	jobs[1].Dir += "-careful"
-	runs := session.RunAll(t.Context(), jobs, func(run.Job, reports.Run) {})
+	runs := session.RunAll(t.Context(), jobs, func(campaign.Job, reports.Run) {})
 	assert.Equal(t, reports.Fail, runs[0].Verdict, runs[0].Message)
 	assert.Equal(t, reports.Pass, runs[1].Verdict, runs[1].Message)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
+	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
 	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
@@ -41,13 +42,13 @@ func (e *explorer) stillFails(t trial, id string, edit func(*scenario.Scenario),
 		edit(s)
 		s.Steps = run.Undisturbed(s.Steps)
 	}
-	var clean []run.Clean
+	var clean []differential.Clean
 	for i := range 2 {
 		cleanID := fmt.Sprintf("%s, clean %d", id, i)
 		if e.execute(e.budgeted, t, cleanID, undisturbed, nil).Verdict != reports.Pass {
 			return false
 		}
-		saved, err := run.ReadClean(e.session.Path(campaign.Folder(cleanID, 0)))
+		saved, err := differential.ReadClean(e.session.Path(campaign.Folder(cleanID, 0)))
 		if err != nil {
 			return false
 		}

@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
@@ -36,7 +35,7 @@ func (b GoBuild) Run(ctx context.Context, log *slog.Logger) error {
 		return fmt.Errorf("that needs Go: %w", err)
 	}
 	output, sink := io.Pipe()
-	process, err := child.Start(cluster.Command{
+	process, err := child.Start(child.Command{
 		Argv: append([]string{"go", "build", "-v"}, b.Args...), Dir: b.Dir, Output: sink,
 		Env: slices.Concat(os.Environ(), []string{"PWD=" + b.Dir, "CGO_ENABLED=0", "GOOS=" + b.OS, "GOARCH=" + b.Arch}, b.Env),
 	})

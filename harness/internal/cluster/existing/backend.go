@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -84,7 +85,9 @@ func (b *backend) Acquire(_ context.Context, spec cluster.Spec) (cluster.Cluster
 }
 
 // Parallel is 1, since runs would share CRDs and all else that has no namespace.
-func (b *backend) Parallel() int { return 1 }
+func (b *backend) Traits() cluster.Traits {
+	return cluster.Traits{Parallel: 1, Shared: true, OS: runtime.GOOS}
+}
 
 func (b *backend) Close(ctx context.Context) (err error) {
 	b.mu.Lock()

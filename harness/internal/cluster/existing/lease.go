@@ -74,7 +74,7 @@ func (l *lease) Listen(_ context.Context, from cluster.Origin) (net.Listener, er
 	return net.Listen("tcp", loopback+":0")
 }
 
-func (l *lease) Start(_ context.Context, command cluster.Command) (cluster.Process, error) {
+func (l *lease) Start(_ context.Context, command child.Command) (child.Process, error) {
 	return child.Start(command)
 }
 

@@ -73,7 +73,7 @@ func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) 
 	return b, nil
 }
 
-func (b *backend) Parallel() int { return 1 }
+func (b *backend) Traits() cluster.Traits { return cluster.Traits{Parallel: 1, OS: "linux"} }
 
 func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
 	ctx, cancel := context.WithCancelCause(ctx)

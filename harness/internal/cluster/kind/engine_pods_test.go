@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
 func testImagesOnDemand(t *testing.T, b *bench) {
@@ -162,7 +163,7 @@ func testLocalProcess(t *testing.T, b *bench) {
 		{api.Hostname(), api.Port(), "HTTPS server"},
 	} {
 		var output bytes.Buffer
-		process, err := b.Start(t.Context(), cluster.Command{
+		process, err := b.Start(t.Context(), child.Command{
 			Argv: []string{"bash", "-c", getName, call[0], call[1]}, Env: []string{"PATH=" + os.Getenv("PATH")}, Output: &output,
 		})
 		require.NoError(t, err)
@@ -170,7 +171,7 @@ func testLocalProcess(t *testing.T, b *bench) {
 		require.NoError(t, err)
 		assert.Contains(t, output.String(), call[2])
 	}
-	_, err = b.Start(t.Context(), cluster.Command{Argv: []string{"./missing"}, Dir: t.TempDir()})
+	_, err = b.Start(t.Context(), child.Command{Argv: []string{"./missing"}, Dir: t.TempDir()})
 	assert.ErrorContains(t, err, "missing")
 }
 

@@ -31,7 +31,7 @@ type namespace struct {
 // withResolver runs the command after $0 with $0 as its resolv.conf.
 const withResolver = `mount --bind "$0" /etc/resolv.conf 2>/dev/null; exec "$@"`
 
-func (l *lease) Start(ctx context.Context, cmd cluster.Command) (cluster.Process, error) {
+func (l *lease) Start(ctx context.Context, cmd child.Command) (child.Process, error) {
 	inside, err := l.namespace(ctx)
 	if err != nil {
 		return nil, err

@@ -7,8 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/seatrial/seatrial/harness/internal/history"
 )
 
 // Hold keeps the supply from some objects until it is released.
@@ -16,8 +14,8 @@ type Hold struct {
 	supply *Provisioner
 	kind   string
 	covers func(name string) bool
-	hit    chan history.Ref
-	held   map[history.Ref]bool // guarded by supply.mu
+	hit    chan Ref
+	held   map[Ref]bool // guarded by supply.mu
 }
 
 // Stall stops provisioning and resizing for a class, or for all if it is empty.
@@ -35,7 +33,7 @@ func (s *Provisioner) Withhold(serviceGlob string) *Hold {
 }
 
 func (s *Provisioner) hold(kind string, covers func(string) bool) *Hold {
-	hold := &Hold{supply: s, kind: kind, covers: covers, hit: make(chan history.Ref, 1), held: map[history.Ref]bool{}}
+	hold := &Hold{supply: s, kind: kind, covers: covers, hit: make(chan Ref, 1), held: map[Ref]bool{}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.holds[hold] = true
@@ -44,7 +42,7 @@ func (s *Provisioner) hold(kind string, covers func(string) bool) *Hold {
 
 // heldBack reports whether an object that is due to be served must wait. name is
 // what holds select by: a PVC's class, or a Service's name.
-func (s *Provisioner) heldBack(ref history.Ref, name string) bool {
+func (s *Provisioner) heldBack(ref Ref, name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held := false
@@ -61,7 +59,7 @@ func (s *Provisioner) heldBack(ref history.Ref, name string) bool {
 }
 
 // Hit yields the first object that is held back, once.
-func (h *Hold) Hit() <-chan history.Ref { return h.hit }
+func (h *Hold) Hit() <-chan Ref { return h.hit }
 
 // Release ends the hold. It returns once each object that was held back is
 // served, is gone, or waits only for another hold.
@@ -71,7 +69,7 @@ func (h *Hold) Release(ctx context.Context) (proof string, err error) {
 	delete(s.holds, h)
 	s.mu.Unlock()
 
-	served := map[history.Ref]<-chan struct{}{}
+	served := map[Ref]<-chan struct{}{}
 	for ref := range h.held {
 		served[ref] = s.serveAgain(ref)
 	}

@@ -15,7 +15,6 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
-	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
@@ -32,14 +31,14 @@ const (
 type Provisioner struct {
 	kube    *kube.Client
 	disks   cluster.Disks
-	queue   workqueue.TypedRateLimitingInterface[history.Ref]
+	queue   workqueue.TypedRateLimitingInterface[Ref]
 	stopped <-chan struct{}
 
 	namespaces, pvcs, volumes, services cache.Store
 
 	mu      sync.Mutex
 	holds   map[*Hold]bool
-	waiters map[history.Ref][]chan struct{}
+	waiters map[Ref][]chan struct{}
 	// sources are the disks made so far, so that a retry never makes one twice.
 	sources     map[string]corev1.PersistentVolumeSource
 	lastAddress netip.Addr
@@ -53,9 +52,9 @@ func Start(ctx context.Context, client *kube.Client, disks cluster.Disks, classe
 	s := &Provisioner{
 		kube: client, disks: disks, stopped: ctx.Done(),
 		queue: workqueue.NewTypedRateLimitingQueue(
-			workqueue.NewTypedItemExponentialFailureRateLimiter[history.Ref](10*time.Millisecond, time.Second)),
+			workqueue.NewTypedItemExponentialFailureRateLimiter[Ref](10*time.Millisecond, time.Second)),
 		holds:       map[*Hold]bool{},
-		waiters:     map[history.Ref][]chan struct{}{},
+		waiters:     map[Ref][]chan struct{}{},
 		sources:     map[string]corev1.PersistentVolumeSource{},
 		lastAddress: addresses.Addr(),
 	}
@@ -101,7 +100,7 @@ func (s *Provisioner) serveNext(ctx context.Context) bool {
 }
 
 // serveAgain returns a channel that closes once a new pass over ref has succeeded.
-func (s *Provisioner) serveAgain(ref history.Ref) <-chan struct{} {
+func (s *Provisioner) serveAgain(ref Ref) <-chan struct{} {
 	served := make(chan struct{})
 	s.mu.Lock()
 	s.waiters[ref] = append(s.waiters[ref], served)
@@ -110,7 +109,7 @@ func (s *Provisioner) serveAgain(ref history.Ref) <-chan struct{} {
 	return served
 }
 
-func (s *Provisioner) serve(ctx context.Context, ref history.Ref) error {
+func (s *Provisioner) serve(ctx context.Context, ref Ref) error {
 	if namespace, ok := cached[*corev1.Namespace](s.namespaces, "", ref.Namespace); ok && namespace.DeletionTimestamp != nil {
 		return nil
 	}

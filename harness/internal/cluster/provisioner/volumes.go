@@ -13,13 +13,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
-
-	"github.com/seatrial/seatrial/harness/internal/history"
 )
 
 // provision makes a volume for a PVC that the volume controller has handed to
 // a served provisioner.
-func (s *Provisioner) provision(ctx context.Context, ref history.Ref, pvc *corev1.PersistentVolumeClaim) error {
+func (s *Provisioner) provision(ctx context.Context, ref Ref, pvc *corev1.PersistentVolumeClaim) error {
 	if !served[pvc.Annotations[storagehelpers.AnnStorageProvisioner]] {
 		return nil
 	}
@@ -126,7 +124,7 @@ func (s *Provisioner) warn(ctx context.Context, pvc *corev1.PersistentVolumeClai
 
 // expand grows a volume, and then its PVC's status, to the size that the PVC
 // asks for. Admission has already checked that the class allows it.
-func (s *Provisioner) expand(ctx context.Context, ref history.Ref, pvc *corev1.PersistentVolumeClaim) error {
+func (s *Provisioner) expand(ctx context.Context, ref Ref, pvc *corev1.PersistentVolumeClaim) error {
 	size := pvc.Spec.Resources.Requests.Storage()
 	if pvc.Status.Phase != corev1.ClaimBound || size.Cmp(*pvc.Status.Capacity.Storage()) <= 0 {
 		return nil

@@ -12,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
-
-	"github.com/seatrial/seatrial/harness/internal/history"
 )
 
 // reconnect replaces the default, which grows to a minute while the API server is
@@ -32,7 +30,7 @@ func (s *Provisioner) watch(ctx context.Context) error {
 		store := queueingStore{
 			Store: cache.NewStore(cache.MetaNamespaceKeyFunc),
 			changed: func(name cache.ObjectName) {
-				s.queue.Add(history.Ref{Kind: kind, Namespace: name.Namespace, Name: name.Name})
+				s.queue.Add(Ref{Kind: kind, Namespace: name.Namespace, Name: name.Name})
 			},
 			filled: sync.OnceFunc(func() { close(done) }),
 		}
@@ -82,3 +80,8 @@ func cached[T runtime.Object](store cache.Store, namespace, name string) (T, boo
 	obj, ok := item.(T)
 	return obj, ok
 }
+
+// Ref names a PVC, a volume or a Service.
+type Ref struct{ Kind, Namespace, Name string }
+
+func (r Ref) String() string { return r.Kind + "/" + r.Name }

@@ -116,9 +116,13 @@ func (b *backend) doWithoutNamespaces(why string) {
 	b.noNamespaces = why
 }
 
-// Parallel allows two runs for each processor, as far as memory goes: a run
+func (b *backend) Traits() cluster.Traits {
+	return cluster.Traits{Parallel: b.parallel(), ClusterPerRun: true, OS: runtime.GOOS, Emulated: []string{"nodes are simulated"}}
+}
+
+// parallel allows two runs for each processor, as far as memory goes: a run
 // spends about half of its time waiting.
-func (b *backend) Parallel() int {
+func (b *backend) parallel() int {
 	const perRun = 1 << 30
 	return max(1, min(2*runtime.GOMAXPROCS(0), int(memory()/perRun)))
 }

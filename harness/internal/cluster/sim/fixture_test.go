@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
@@ -175,7 +176,7 @@ func (f fixture) awaitOutput(want, pod string, argv ...string) {
 func (f fixture) local(args ...string) (string, int) {
 	f.t.Helper()
 	var output bytes.Buffer
-	process, err := f.Start(f.t.Context(), cluster.Command{Argv: append([]string{self(f.t)}, args...), Env: []string{asTool + "=1"}, Output: &output})
+	process, err := f.Start(f.t.Context(), child.Command{Argv: append([]string{self(f.t)}, args...), Env: []string{asTool + "=1"}, Output: &output})
 	require.NoError(f.t, err)
 	code, err := process.Wait()
 	require.NoError(f.t, err)

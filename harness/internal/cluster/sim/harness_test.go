@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
 // runHarness is a harness for a test to kill. It runs the script args[0] both in
@@ -39,7 +40,7 @@ func runHarness(args []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := c.Start(ctx, cluster.Command{Argv: []string{"sh", "-c", args[0]}, Env: os.Environ()}); err != nil {
+	if _, err := c.Start(ctx, child.Command{Argv: []string{"sh", "-c", args[0]}, Env: os.Environ()}); err != nil {
 		return err
 	}
 	fmt.Println(c.(*simCluster).dir)

@@ -24,7 +24,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
-	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // processes returns the IDs of those with text in their command line or in the
@@ -105,7 +105,7 @@ func TestControlPlane(t *testing.T) {
 func TestKeptClusterOutlivesItsBackend(t *testing.T) {
 	b := newBackend(t)
 	f := acquire(t, b)
-	f.apply(`{apiVersion: v1, kind: Pod, metadata: {name: op, labels: {` + history.OperatorLabel + `: op}}, spec: {containers: [{name: c, image: "op:1"}]}}`)
+	f.apply(`{apiVersion: v1, kind: Pod, metadata: {name: op, labels: {` + kube.OperatorLabel + `: op}}, spec: {containers: [{name: c, image: "op:1"}]}}`)
 	var unsupported *cluster.UnsupportedError
 	require.ErrorAs(t, f.awaitBroken(), &unsupported)
 	assert.Contains(t, unsupported.Reason, "needs op:1: give it an entry")

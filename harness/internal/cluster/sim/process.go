@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/host"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
 // process is a local operator, which the cluster's process has started.
@@ -20,7 +20,7 @@ type process struct {
 	drained chan struct{}
 }
 
-func (c *simCluster) Start(ctx context.Context, cmd cluster.Command) (cluster.Process, error) {
+func (c *simCluster) Start(ctx context.Context, cmd child.Command) (child.Process, error) {
 	dir, err := filepath.Abs(cmd.Dir)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,6 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
 	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
 	"github.com/seatrial/seatrial/harness/internal/judge/world"
-	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -142,7 +141,7 @@ type check struct {
 	except  field.Exceptions
 }
 
-func configure(configs map[string]scenario.CheckConfig) []*check {
+func configure(configs map[string]history.CheckConfig) []*check {
 	var checks []*check
 	for _, d := range table {
 		if d.new != nil {
@@ -155,7 +154,7 @@ func configure(configs map[string]scenario.CheckConfig) []*check {
 
 // Matches reports whether a finding is one that want describes. The object may
 // be the finding's own or one that its explanation names.
-func Matches(want scenario.Finding, got reports.Finding) bool {
+func Matches(want history.FindingPattern, got reports.Finding) bool {
 	agrees := func(want, got string) bool { return want == "" || want == got }
 	if !agrees(want.Check, got.Check) || !agrees(want.Step, got.Step) || !agrees(want.Reason, got.Reason) {
 		return false

@@ -11,7 +11,6 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
 	"github.com/seatrial/seatrial/harness/internal/judge/world"
-	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -66,7 +65,7 @@ func (j *Judge) standing(breaches []breach, now time.Duration) []breach {
 		if j.excused[b.promise()] {
 			return true
 		}
-		if !slices.ContainsFunc(j.excuses, func(f scenario.Finding) bool { return f.Check == "" || f.Check == b.check.name }) {
+		if !slices.ContainsFunc(j.excuses, func(f history.FindingPattern) bool { return f.Check == "" || f.Check == b.check.name }) {
 			return false
 		}
 		if explainer == nil {
@@ -77,12 +76,12 @@ func (j *Judge) standing(breaches []breach, now time.Duration) []breach {
 }
 
 func (j *Judge) isExcused(finding reports.Finding) bool {
-	return slices.ContainsFunc(j.excuses, func(want scenario.Finding) bool { return Matches(want, finding) })
+	return slices.ContainsFunc(j.excuses, func(want history.FindingPattern) bool { return Matches(want, finding) })
 }
 
 // excuse also remembers which promises the findings were about, since a root
 // cause can change while the promise stays broken.
-func (j *Judge) excuse(findings []scenario.Finding, now time.Duration) {
+func (j *Judge) excuse(findings []history.FindingPattern, now time.Duration) {
 	j.excuses = append(j.excuses, findings...)
 	j.findings = slices.DeleteFunc(j.findings, j.isExcused)
 	pending := j.pending(now)

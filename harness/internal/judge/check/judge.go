@@ -7,7 +7,6 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
 	"github.com/seatrial/seatrial/harness/internal/judge/world"
-	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -20,7 +19,7 @@ type Judge struct {
 	findings []reports.Finding
 	// decided and excused hold what must not be reported again.
 	decided, excused map[promise]bool
-	excuses          []scenario.Finding
+	excuses          []history.FindingPattern
 	// stepFailed means that the step that began last has a finding of its own.
 	stepFailed bool
 

@@ -12,7 +12,6 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/check"
 	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
-	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -23,7 +22,7 @@ const (
 	set     = "StatefulSet/db"
 )
 
-type checks = map[string]scenario.CheckConfig
+type checks = map[string]history.CheckConfig
 
 // run is a history, and a judge that has seen it up to some record.
 type run struct {
@@ -143,7 +142,7 @@ func TestLevels(t *testing.T) {
 
 func TestExceptionsCoverWhatIsUnderAnObject(t *testing.T) {
 	for pattern, findings := range map[string]int{"sts/d*": 0, "Database": 0, "StatefulSet/other": 1} {
-		r := healthy(checks{"converges": {Except: []scenario.Exception{{Object: pattern}}}, "truthful-status": {Level: "ignore"}})
+		r := healthy(checks{"converges": {Except: []history.Exception{{Object: pattern}}}, "truthful-status": {Level: "ignore"}})
 		r.breakPod(unreadyPod)
 		r.settle(0, nil)
 		assert.Len(t, r.found(), findings, pattern)
@@ -156,7 +155,7 @@ func TestExcusedFindingsStayExcused(t *testing.T) {
 	r.op.Log("panic: boom")
 	r.Wait(second)
 	require.Len(t, r.judged().Explained(r.Now), 2)
-	r.Mark(history.Excused, scenario.Finding{Check: "converges", Reason: "PodNotReady"}, scenario.Finding{Check: "truthful-status", Object: "Pod/db-1"}, scenario.Finding{Check: "no-crash"})
+	r.Mark(history.Excused, history.FindingPattern{Check: "converges", Reason: "PodNotReady"}, history.FindingPattern{Check: "truthful-status", Object: "Pod/db-1"}, history.FindingPattern{Check: "no-crash"})
 	r.Set("Pod/db-1", "status: {containerStatuses: [{name: c, state: {waiting: {reason: CrashLoopBackOff}}}]}")
 	assert.Less(t, r.settle(0, nil), 2*second)
 	assert.Empty(t, r.found())
@@ -186,7 +185,7 @@ func TestFailedStepOverAHealthyResourceKeepsItsReason(t *testing.T) {
 
 func TestMatches(t *testing.T) {
 	finding := reports.Finding{Check: "converges", Reason: "NoAddress", Step: "grow", Object: db, Related: []string{"Service/db-3"}}
-	for want, matches := range map[scenario.Finding]bool{
+	for want, matches := range map[history.FindingPattern]bool{
 		{}: true, {Check: "converges", Step: "grow", Reason: "NoAddress", Object: db}: true, {Object: "svc/db-*"}: true,
 		{Check: "quiesces"}: false, {Step: "other"}: false, {Reason: "NotReady"}: false, {Object: "Database/other"}: false,
 	} {

@@ -116,8 +116,8 @@ func deprived(v view, op *world.Operator) bool {
 	}
 	// Without the proxy there is no telling whether it has a lease.
 	return (len(locks) > 0 || op.Unproxied) && slices.ContainsFunc(v.Faults, func(fault *world.Fault) bool {
-		cutsOff := fault.Kind == "pause" && fault.MayHit(op.Name) || fault.Kind == "controlPlane" || fault.Kind == "node" ||
-			fault.Kind == "chaos" && hits(fault, op.Instances)
+		cutsOff := fault.Traits.Has(history.Freezes) && fault.MayHit(op.Name) || fault.Traits.Has(history.StopsAPIServer, history.HitsNodes) ||
+			fault.Traits.Has(history.HitsPods) && hits(fault, op.Instances)
 		return cutsOff && fault.ActiveSince(lately)
 	})
 }
@@ -128,14 +128,14 @@ func killed(v view, c crash) bool {
 		if fault.Began > c.at || !fault.ActiveSince(c.at-killMemory) {
 			return false
 		}
-		switch fault.Kind {
-		case "crash", "stale", "pause":
+		switch {
+		case fault.Traits.Has(history.Kills):
 			// A process that fails by itself after the kill has a code of its own.
 			return fault.MayHit(c.writer.Operator) && world.Signalled(c.code)
-		case "chaos":
+		case fault.Traits.Has(history.HitsPods):
 			return hits(fault, v.Operator(c.writer.Operator).Instances)
 		}
-		return fault.Kind == "node"
+		return fault.Traits.Has(history.HitsNodes)
 	})
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
-	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
 // stamp is the time of the run as an operator would write it, to that precision.
@@ -125,7 +124,7 @@ func TestLongRolloutIsNoLoop(t *testing.T) {
 
 func TestExceptedFieldIsNoActivity(t *testing.T) {
 	for path, findings := range map[string]int{"status.nodes.load": 0, "status.other": 1} {
-		r := healthy(checks{"quiesces": {Except: []scenario.Exception{{Object: "Database", Field: path}}}})
+		r := healthy(checks{"quiesces": {Except: []history.Exception{{Object: "Database", Field: path}}}})
 		r.settle(20*time.Millisecond, func(n int) { r.op.Update(db, fmt.Sprintf("status: {nodes: [{name: a, load: %d}]}", n%7)) })
 		assert.Len(t, r.found(), findings, path)
 	}

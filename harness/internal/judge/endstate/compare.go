@@ -11,7 +11,6 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
 	"github.com/seatrial/seatrial/harness/internal/judge/world"
-	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -28,7 +27,7 @@ const (
 // empty level means fail.
 type Options struct {
 	Check  string
-	Config scenario.CheckConfig
+	Config history.CheckConfig
 }
 
 const shownFields = 8

@@ -10,7 +10,6 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
 	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
-	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -153,8 +152,8 @@ func TestNoiseIsLearntFromCleanRuns(t *testing.T) {
 	assert.Equal(t, reports.SeverityFail, findings[0].Severity)
 	assert.Equal(t, `status.leader: expected "a", found "c"`, findings[0].Explanation[0])
 
-	options.Config = scenario.CheckConfig{Level: "warn"}
+	options.Config = history.CheckConfig{Level: "warn"}
 	assert.Equal(t, reports.SeverityWarn, endstate.Compare(steady, got, options)[0].Severity)
-	options.Config = scenario.CheckConfig{Except: []scenario.Exception{{Object: "Database", Field: "status.leader"}}}
+	options.Config = history.CheckConfig{Except: []history.Exception{{Object: "Database", Field: "status.leader"}}}
 	assert.Empty(t, endstate.Compare(steady, got, options))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // State is how a run stood just before teardown, in terms that do not depend on
@@ -71,7 +72,7 @@ func Of(records iter.Seq2[history.Record, error]) (*State, error) {
 		if record.Mark != nil && record.Mark.Kind == history.Teardown {
 			break
 		}
-		if step := record.Step; step != nil && step.Verb == "patch" && step.Phase == history.Passed {
+		if step := record.Step; step != nil && step.Traits.Has(history.Edits) && step.Phase == history.Passed {
 			for _, ref := range step.Objects {
 				patched[ref]++
 			}
@@ -98,7 +99,7 @@ func Of(records iter.Seq2[history.Record, error]) (*State, error) {
 // that would only repeat it, and pods are kept because they may lag behind.
 func compared(w *world.World, o *world.Object) bool {
 	if o.IsLock() || o.Is("ControllerRevision", "EndpointSlice", "Endpoints", "PersistentVolume", "Node", "CustomResourceDefinition") ||
-		o.Labels[history.OperatorLabel] != "" || len(w.Installers(o.Ref)) > 0 {
+		o.Labels[kube.OperatorLabel] != "" || len(w.Installers(o.Ref)) > 0 {
 		return false
 	}
 	if parent := w.Parent(o); parent != nil && (parent.Is("Job", "CronJob") || parent.Is("Deployment") && o.Is("ReplicaSet")) {

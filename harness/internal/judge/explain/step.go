@@ -13,11 +13,11 @@ const triedObjects = 8
 
 // Step explains a failed step by the object whose story explains most.
 func (e *Explainer) Step(step *history.Step) *Story {
-	if step.Verb == "install" || step.Verb == "upgrade" {
+	if step.Traits.Has(history.Installs) {
 		return e.install(step)
 	}
 	best := &Story{}
-	if e.tellWebhook(best, step.Message+strings.Join(step.Details, " ")); best.Reason != "" || step.Verb == "apply" || step.Verb == "patch" {
+	if e.tellWebhook(best, step.Message+strings.Join(step.Details, " ")); best.Reason != "" || step.Traits.Has(history.Submits) {
 		// A write that the API server refused says nothing of what the operator did.
 		e.tellContext(best)
 		return best
@@ -34,7 +34,7 @@ func (e *Explainer) Step(step *history.Step) *Story {
 			best = story
 		}
 	}
-	if step.Verb == "always" && best.weight < owed {
+	if step.Traits.Has(history.Invariant) && best.weight < owed {
 		best.Reason = "" // pods on their way up are no reason for a broken invariant
 	}
 	return best

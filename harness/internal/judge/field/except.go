@@ -6,11 +6,10 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
 // Exceptions narrow a check.
-type Exceptions []scenario.Exception
+type Exceptions []history.Exception
 
 // Hide reports whether a field of an object is out of the check's sight. An
 // empty field asks about the whole object.

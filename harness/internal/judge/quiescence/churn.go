@@ -11,6 +11,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
 	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // Churn is a spell of changes to the objects of one name or, if Ref has no
@@ -70,7 +71,7 @@ func (t *Tracker) significant(edit *world.Edit) []field.Change {
 
 // concerns leaves out what goes on in the cluster's other namespaces.
 func (t *Tracker) concerns(o *world.Object) bool {
-	if o.Namespace == t.world.Header.Namespace || o.Author.Known() || o.Labels[history.OperatorLabel] != "" {
+	if o.Namespace == t.world.Header.Namespace || o.Author.Known() || o.Labels[kube.OperatorLabel] != "" {
 		return true
 	}
 	namespace := t.world.Find(history.Ref{Kind: "Namespace", Name: o.Namespace})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/world"
 )
 
@@ -91,11 +92,11 @@ func (t *Tracker) awaitRecovery(unrest *Unrest, now time.Duration, op *world.Ope
 	var outage, thawed time.Duration
 	for _, fault := range w.Faults {
 		switch {
-		case fault.Kind == "pause" && fault.MayHit(op.Name) && !fault.Healed:
+		case fault.Traits.Has(history.Freezes) && fault.MayHit(op.Name) && !fault.Healed:
 			unrest.extend(fault.Began+w.Header.Timeout/2, now, say("is paused by fault %s", fault.Name))
-		case fault.Kind == "pause" && fault.MayHit(op.Name):
+		case fault.Traits.Has(history.Freezes) && fault.MayHit(op.Name):
 			thawed = max(thawed, fault.Ended)
-		case fault.Kind == "controlPlane":
+		case fault.Traits.Has(history.StopsAPIServer):
 			outage, thawed = fault.Began, max(thawed, fault.Ended)
 		}
 	}

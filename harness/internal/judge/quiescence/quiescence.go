@@ -73,15 +73,13 @@ func (t *Tracker) Observe(record history.Record, news world.News) {
 		}
 	case record.Fault != nil && record.Fault.Phase != history.Armed:
 		t.note("fault %s: %s", record.Fault.Name, record.Fault.Phase)
-	case record.Step != nil && !onlyLooks(record.Step.Verb):
+	case record.Step != nil && !record.Step.Traits.Has(history.Reads):
 		t.note("step %q: %s", world.StepName(*record.Step), record.Step.Phase)
 		if record.Step.Phase == history.Began {
 			t.stepped = t.world.Now
 		}
 	}
 }
-
-func onlyLooks(verb string) bool { return verb == "expect" || verb == "always" || verb == "settle" }
 
 func (t *Tracker) note(format string, args ...any) {
 	t.event = moment{t.world.Now, fmt.Sprintf(format, args...)}

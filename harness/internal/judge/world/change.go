@@ -12,6 +12,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // Edit is one change to an object of the run.
@@ -127,7 +128,7 @@ func (w *World) index(o *Object, present bool) {
 	w.live.put(o, present)
 	switch {
 	case o.Is("Pod"):
-		w.pods.put(o, present && o.Labels[history.OperatorLabel] != "")
+		w.pods.put(o, present && o.Labels[kube.OperatorLabel] != "")
 		for _, pvc := range o.PVCs() {
 			if w.users[pvc] == nil {
 				w.users[pvc] = Set{}

@@ -11,6 +11,7 @@ import (
 // Fault is a fault that has begun to take effect.
 type Fault struct {
 	Name, Kind, Operator string
+	Traits               history.Traits
 	// Proof is what was seen when it fired.
 	Proof        string
 	Objects      []history.Ref
@@ -34,7 +35,7 @@ func (w *World) observeFault(record *history.Fault) {
 			return
 		}
 		i = len(w.Faults)
-		w.Faults = append(w.Faults, &Fault{Name: record.Name, Kind: record.Kind, Began: w.Now})
+		w.Faults = append(w.Faults, &Fault{Name: record.Name, Kind: record.Kind, Traits: record.Traits, Began: w.Now})
 	}
 	fault := w.Faults[i]
 	fault.Operator = cmp.Or(record.Operator, fault.Operator)

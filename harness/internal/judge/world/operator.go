@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // Operator is one install of an operator under test.
@@ -185,7 +186,7 @@ func (w *World) Expected(op *Operator) bool {
 
 // Pods lists the pods of an operator.
 func (w *World) Pods(op *Operator) []*Object {
-	return slices.DeleteFunc(w.pods.Sorted(), func(pod *Object) bool { return pod.Labels[history.OperatorLabel] != op.Name })
+	return slices.DeleteFunc(w.pods.Sorted(), func(pod *Object) bool { return pod.Labels[kube.OperatorLabel] != op.Name })
 }
 
 // PermissionsRevoked reports whether an operator is being denied because a fault or a

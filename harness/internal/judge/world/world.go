@@ -14,7 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/scenario"
+)
+
+// What a history without a header is judged by.
+const (
+	defaultTimeout = 90 * time.Second
+	defaultQuiet   = time.Second
 )
 
 // World is the state of a run. Only Observe changes it.
@@ -63,7 +68,7 @@ type World struct {
 // New returns the world before the first record.
 func New() *World {
 	return &World{
-		Header: history.Header{Timeout: scenario.DefaultTimeout, Quiet: scenario.DefaultQuiet},
+		Header: history.Header{Timeout: defaultTimeout, Quiet: defaultQuiet},
 		byUID:  map[types.UID]*Object{}, byRef: map[history.Ref]*Object{},
 		live: Set{}, unready: Set{}, resources: Set{}, pods: Set{}, lost: Set{},
 		unanswered: map[history.Ref]attribution{},
@@ -91,8 +96,8 @@ func (w *World) Observe(record history.Record) News {
 	switch {
 	case record.Header != nil:
 		w.Header = *record.Header
-		w.Header.Timeout = cmp.Or(w.Header.Timeout, scenario.DefaultTimeout)
-		w.Header.Quiet = cmp.Or(w.Header.Quiet, scenario.DefaultQuiet)
+		w.Header.Timeout = cmp.Or(w.Header.Timeout, defaultTimeout)
+		w.Header.Quiet = cmp.Or(w.Header.Quiet, defaultQuiet)
 	case record.Change != nil && record.Change.Object != nil:
 		return w.observeChange(record.Change)
 	case record.Request != nil:
@@ -105,7 +110,7 @@ func (w *World) Observe(record history.Record) News {
 		w.observeFault(record.Fault)
 	case record.Step != nil && record.Step.Phase == history.Began:
 		w.Step = *record.Step
-	case record.Step != nil && record.Step.Phase == history.Passed && record.Step.Verb == "apply":
+	case record.Step != nil && record.Step.Phase == history.Passed && record.Step.Traits.Has(history.Submits):
 		w.adopt(record.Step.Objects)
 	case record.Mark != nil && record.Mark.Kind == history.Teardown:
 		w.TornDown = true

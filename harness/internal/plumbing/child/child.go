@@ -5,18 +5,34 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"sync"
 	"syscall"
 	"time"
 
-	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/child/guard"
 )
 
 // outputGrace bounds the wait for output that an escaped process holds open.
 const outputGrace = 2 * time.Second
+
+// Command is a local program. Env is its whole environment.
+type Command struct {
+	Argv   []string
+	Dir    string
+	Env    []string
+	Output io.Writer
+}
+
+// Process is a started Command.
+type Process interface {
+	// Signal reaches the process and its children.
+	Signal(os.Signal) error
+	// Wait returns the exit code, or 128 plus the signal, once all output is written.
+	Wait() (code int, err error)
+}
 
 // Start runs cmd under a guard: a copy of this program that kills the command
 // and its descendants when the harness ends, even by SIGKILL. Descendants are
@@ -24,7 +40,7 @@ const outputGrace = 2 * time.Second
 //
 // A bare program name is looked up in the harness's PATH, and a relative path
 // in cmd.Dir. Ctrl-C at a terminal does not reach the command.
-func Start(cmd cluster.Command) (cluster.Process, error) {
+func Start(cmd Command) (Process, error) {
 	if len(cmd.Argv) == 0 {
 		return nil, errors.New("the command is empty")
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
@@ -24,7 +23,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv("CHILD_TEST_PARENT") == "" {
 		os.Exit(m.Run())
 	}
-	if process, err := child.Start(cluster.Command{Argv: family, Env: os.Environ(), Output: os.Stdout}); err == nil {
+	if process, err := child.Start(child.Command{Argv: family, Env: os.Environ(), Output: os.Stdout}); err == nil {
 		_, _ = process.Wait()
 	}
 }
@@ -33,7 +32,7 @@ func TestCommand(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "script"), []byte("#!/bin/sh\necho $A$HOME; echo err >&2; exit 3\n"), 0o700))
 	var output bytes.Buffer
-	process, err := child.Start(cluster.Command{Argv: []string{"./script"}, Dir: dir, Env: []string{"A=a"}, Output: &output})
+	process, err := child.Start(child.Command{Argv: []string{"./script"}, Dir: dir, Env: []string{"A=a"}, Output: &output})
 	require.NoError(t, err)
 	code, err := process.Wait()
 	require.NoError(t, err)
@@ -43,16 +42,16 @@ func TestCommand(t *testing.T) {
 }
 
 func TestBadCommand(t *testing.T) {
-	_, err := child.Start(cluster.Command{Argv: []string{"no-such-program"}})
+	_, err := child.Start(child.Command{Argv: []string{"no-such-program"}})
 	require.ErrorContains(t, err, "not found")
-	_, err = child.Start(cluster.Command{})
+	_, err = child.Start(child.Command{})
 	require.ErrorContains(t, err, "empty")
 }
 
 func TestSignal(t *testing.T) {
 	reader, writer, err := os.Pipe()
 	require.NoError(t, err)
-	process, err := child.Start(cluster.Command{Argv: family, Env: os.Environ(), Output: writer})
+	process, err := child.Start(child.Command{Argv: family, Env: os.Environ(), Output: writer})
 	require.NoError(t, err)
 	require.NoError(t, writer.Close())
 	awaitEnd(t, reader, func() error { return process.Signal(syscall.SIGTERM) })

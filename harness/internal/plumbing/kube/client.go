@@ -19,6 +19,9 @@ import (
 // Manager is the field manager of the harness's writes.
 const Manager = "seatrial"
 
+// OperatorLabel is on the pods of an operator under test, with its name.
+const OperatorLabel = "seatrial.dev/operator"
+
 // Client is an administrator's client, with no rate limit.
 type Client struct {
 	kubernetes.Interface

@@ -19,7 +19,7 @@ type apiFault struct {
 	matched, hit, completed int
 }
 
-func disturbRequests(_ context.Context, f *fault) (recovery, error) {
+func (f *fault) API(_ context.Context) (recovery, error) {
 	a := &apiFault{APIFault: *f.spec.API, fault: f}
 	hook := proxy.Hook{Request: a.request, Recorded: a.recorded}
 	if a.LoseReply && a.Delay == 0 {

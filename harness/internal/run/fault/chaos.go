@@ -14,9 +14,9 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
 )
 
-// runChaos hands an experiment to Chaos Mesh if the cluster serves its kind, and
+// Chaos hands an experiment to Chaos Mesh if the cluster serves its kind, and
 // otherwise carries it out in Chaos Mesh's place.
-func runChaos(ctx context.Context, f *fault) (recovery, error) {
+func (f *fault) Chaos(ctx context.Context) (recovery, error) {
 	object, err := chaos.Read(*f.spec.Chaos, f.pos, manifest.Reader{Vars: f.Vars, Offline: f.Offline})
 	if err != nil {
 		return nil, err

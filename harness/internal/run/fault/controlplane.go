@@ -10,9 +10,9 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
-// restartAPIServer stops the API server, and starts it again at once or when
+// ControlPlane stops the API server, and starts it again at once or when
 // the fault's duration is over.
-func restartAPIServer(ctx context.Context, f *fault) (recovery, error) {
+func (f *fault) ControlPlane(ctx context.Context) (recovery, error) {
 	lost, stopped := f.Proxy.Watches(""), time.Now()
 	start, err := f.Cluster.(cluster.Machines).StopAPIServer(ctx)
 	if err != nil {

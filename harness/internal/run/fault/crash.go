@@ -7,8 +7,8 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/run/install"
 )
 
-// crash kills the operator. It is over when the operator runs again.
-func crash(ctx context.Context, f *fault) (recovery, error) {
+// Crash kills the operator. It is over when the operator runs again.
+func (f *fault) Crash(ctx context.Context) (recovery, error) {
 	operator, err := f.operator(ctx)
 	if err != nil {
 		return nil, err

@@ -79,7 +79,7 @@ func (f *fault) fire(cause string) error {
 	f.record(history.Firing, cause, nil)
 	ctx, cancel := context.WithTimeout(f.awaited, 2*f.patience())
 	defer cancel()
-	recovered, err := f.kind.inject(ctx, f)
+	recovered, err := f.kind.inject(f, ctx)
 	if err != nil {
 		f.end()
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-func disturbNode(ctx context.Context, f *fault) (recovery, error) {
+func (f *fault) Node(ctx context.Context) (recovery, error) {
 	pod, err := f.hosted(ctx, f.spec.Node.Hosting)
 	if err != nil {
 		return nil, err

@@ -9,8 +9,8 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/run/proxy"
 )
 
-// pause freezes the operator, with its connections left open.
-func pause(ctx context.Context, f *fault) (recovery, error) {
+// Pause freezes the operator, with its connections left open.
+func (f *fault) Pause(ctx context.Context) (recovery, error) {
 	operator, err := f.operator(ctx)
 	if err != nil {
 		return nil, err

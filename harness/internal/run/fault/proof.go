@@ -49,7 +49,7 @@ func (f *fault) healed(proof string, err error) {
 
 func (f *fault) record(phase history.FaultPhase, proof string, objects []history.Ref) {
 	f.History.Record(history.Record{Fault: &history.Fault{
-		Name: f.spec.Name, Kind: f.kind.key, Phase: phase, Operator: victim(f.spec), Proof: proof, Objects: objects,
+		Name: f.spec.Name, Kind: f.kind.key, Traits: f.kind.traits, Phase: phase, Operator: victim(f.spec), Proof: proof, Objects: objects,
 	}})
 }
 

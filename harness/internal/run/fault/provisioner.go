@@ -7,17 +7,19 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 )
 
-func stallStorage(_ context.Context, f *fault) (recovery, error) {
+func (f *fault) Storage(_ context.Context) (recovery, error) {
 	return f.keep(f.Provisioner.Stall(f.spec.Storage.Class), "waits for its volume"), nil
 }
 
-func withholdAddresses(_ context.Context, f *fault) (recovery, error) {
+func (f *fault) LoadBalancer(_ context.Context) (recovery, error) {
 	return f.keep(f.Provisioner.Withhold(f.spec.LoadBalancer.Service), "waits for its address"), nil
 }
 
 // keep makes a hold last as long as the fault, which fires when something is held back.
 func (f *fault) keep(hold *provisioner.Hold, waits string) recovery {
-	hit := func(ref history.Ref) { f.fired(ref.String()+" "+waits, ref) }
+	hit := func(ref provisioner.Ref) {
+		f.fired(ref.String()+" "+waits, history.Ref{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name})
+	}
 	watched := make(chan struct{})
 	go func() {
 		defer close(watched)

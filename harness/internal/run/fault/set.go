@@ -133,6 +133,14 @@ func (s *Set) Rewatching() bool {
 	})
 }
 
+// Lasts reports whether a fault with that trait has fired, and is not healed yet.
+func (s *Set) Lasts(trait history.Trait) bool {
+	return slices.ContainsFunc(s.started(), func(f *fault) bool {
+		outcome := f.outcome()
+		return f.kind.traits.Has(trait) && outcome.Fired && !outcome.Healed
+	})
+}
+
 // Results says what became of each fault, in the order in which they started.
 func (s *Set) Results() []reports.Fault {
 	results := []reports.Fault{}

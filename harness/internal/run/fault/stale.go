@@ -42,10 +42,10 @@ func (s *Set) StepEnded(ctx context.Context, name string) error {
 	})
 }
 
-// restartStale restarts the operator as if against an API server whose cache
+// Stale restarts the operator as if against an API server whose cache
 // stopped at an earlier step, and returns when the operator has acted on that.
 // The cache then catches up, unless the scenario says when.
-func restartStale(ctx context.Context, f *fault) (recovery, error) {
+func (f *fault) Stale(ctx context.Context) (recovery, error) {
 	f.set.mu.Lock()
 	version, healedByStep := f.set.versions[f.spec.Stale.Since], f.set.healedByStep[f.spec.Name]
 	f.set.mu.Unlock()

@@ -26,7 +26,7 @@ type watchFault struct {
 	hit    []*proxy.Watch
 }
 
-func disturbWatches(_ context.Context, f *fault) (recovery, error) {
+func (f *fault) Watch(_ context.Context) (recovery, error) {
 	w := &watchFault{WatchFault: *f.spec.Watch, fault: f}
 	switch w.Action {
 	case "lag":

@@ -12,15 +12,15 @@ func text(object map[string]any, path ...string) string {
 	return value
 }
 
-// child returns a map field itself, not a copy, or nil.
-func child(object map[string]any, path ...string) map[string]any {
+// mapAt returns a map field itself, not a copy, or nil.
+func mapAt(object map[string]any, path ...string) map[string]any {
 	value, _, _ := unstructured.NestedFieldNoCopy(object, path...)
 	found, _ := value.(map[string]any)
 	return found
 }
 
-// children returns the maps in a list field, not copies.
-func children(object map[string]any, path ...string) []map[string]any {
+// mapsAt returns the maps in a list field, not copies.
+func mapsAt(object map[string]any, path ...string) []map[string]any {
 	value, _, _ := unstructured.NestedFieldNoCopy(object, path...)
 	list, _ := value.([]any)
 	var found []map[string]any
@@ -39,10 +39,10 @@ func decode[T any](object map[string]any) (*T, error) {
 
 // ensure returns a map field, which it makes if it is missing or null.
 func ensure(object map[string]any, key string) map[string]any {
-	if child(object, key) == nil {
+	if mapAt(object, key) == nil {
 		object[key] = map[string]any{}
 	}
-	return child(object, key)
+	return mapAt(object, key)
 }
 
 // encode turns a built-in object into a manifest.

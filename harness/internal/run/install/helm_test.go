@@ -11,6 +11,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -29,7 +30,7 @@ func TestChartFromInstallToUninstall(t *testing.T) {
 	require.NoError(t, r.Install(r.ctx, charted("op", "testdata/chart", nil)), "an unready pod does not hold it up")
 	r.awaitLine("hello chart", 1)
 	assert.Equal(t, map[string]any{"answer": "yes", "literal": "${version}"}, r.get("ConfigMap/extra").Object["data"])
-	assert.EqualValues(t, 1, child(r.get("Job/migrate").Object, "status")["succeeded"])
+	assert.EqualValues(t, 1, mapAt(r.get("Job/migrate").Object, "status")["succeeded"])
 	assert.Empty(t, r.turns(history.Exited), "a hook is not the operator")
 	assert.NoError(t, r.createWidget())
 
@@ -41,13 +42,13 @@ func TestChartFromInstallToUninstall(t *testing.T) {
 	archive, err := chartutil.Save(loaded, t.TempDir())
 	require.NoError(t, err)
 	require.NoError(t, r.Upgrade(r.ctx, charted("op", archive, scenario.Object{"version": "2", "extra": scenario.Object{"enabled": false}})))
-	pods := r.names("Pod", history.OperatorLabel)
+	pods := r.names("Pod", kube.OperatorLabel)
 	require.Len(t, pods, 1)
-	assert.Equal(t, "example.com/widgets:2", children(r.get("Pod/"+pods[0]).Object, "spec", "containers")[0]["image"])
+	assert.Equal(t, "example.com/widgets:2", mapsAt(r.get("Pod/"+pods[0]).Object, "spec", "containers")[0]["image"])
 	assert.Nil(t, r.get("ConfigMap/extra"), "Helm prunes")
 
 	require.NoError(t, r.Uninstall(r.ctx, "op"))
-	assert.Empty(t, r.names("Pod", history.OperatorLabel))
+	assert.Empty(t, r.names("Pod", kube.OperatorLabel))
 	assert.Nil(t, r.get("ClusterRole/shared"))
 	assert.NotNil(t, r.get("Widget/w"), "Helm leaves the crds folder")
 	written, err := os.ReadDir(home)
@@ -90,9 +91,9 @@ func TestUpgradeToAnotherInstaller(t *testing.T) {
 	require.NoError(t, r.Install(r.ctx, plain(nil)))
 	require.NoError(t, r.Upgrade(r.ctx, charted("op", "testdata/chart", nil)))
 	assert.Equal(t, []string{"op"}, r.names("Deployment", ""))
-	assert.Len(t, r.names("Pod", history.OperatorLabel), 1)
+	assert.Len(t, r.names("Pod", kube.OperatorLabel), 1)
 
 	require.NoError(t, r.Upgrade(r.ctx, r.local(map[string]string{"GREETING": "local"})))
-	assert.Empty(t, r.names("Pod", history.OperatorLabel))
+	assert.Empty(t, r.names("Pod", kube.OperatorLabel))
 	r.awaitLine("hello local", 1)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -22,9 +23,9 @@ func plain(env map[string]string) scenario.Install {
 func TestManifestsFromInstallToUninstall(t *testing.T) {
 	r := newRig(t)
 	require.NoError(t, r.Install(r.ctx, plain(map[string]string{"GREETING": "one"})))
-	old := r.names("Pod", history.OperatorLabel+"=op")
+	old := r.names("Pod", kube.OperatorLabel+"=op")
 	require.Len(t, old, 1)
-	assert.Equal(t, map[string]any{"app": "widgets"}, child(r.get("Deployment/widgets").Object, "spec", "selector", "matchLabels"))
+	assert.Equal(t, map[string]any{"app": "widgets"}, mapAt(r.get("Deployment/widgets").Object, "spec", "selector", "matchLabels"))
 	assert.Contains(t, r.turns(history.Installed)[0].Objects, history.Ref{Group: "apps", Kind: "Deployment", Namespace: "run", Name: "widgets"})
 	assert.Equal(t, []string{"ServiceMonitor/widgets was left out: the cluster has no CRD for it"}, r.Emulated())
 	assert.NoError(t, r.createWidget())
@@ -34,7 +35,7 @@ func TestManifestsFromInstallToUninstall(t *testing.T) {
 
 	r.env.Vars["version"] = "2"
 	require.NoError(t, r.Upgrade(r.ctx, plain(map[string]string{"GREETING": "two"})))
-	current := r.names("Pod", history.OperatorLabel+"=op")
+	current := r.names("Pod", kube.OperatorLabel+"=op")
 	require.Len(t, current, 1)
 	assert.NotEqual(t, old, current)
 	r.awaitLine("leading", 2)
@@ -75,7 +76,7 @@ func TestKilledPodComesBackAndNoLineIsRepeated(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, hit, 1)
 	require.NoError(t, r.only().AwaitRunning(r.ctx))
-	assert.EqualValues(t, 1, children(r.get("Pod/"+hit[0].Name).Object, "status", "containerStatuses")[0]["restartCount"])
+	assert.EqualValues(t, 1, mapsAt(r.get("Pod/"+hit[0].Name).Object, "status", "containerStatuses")[0]["restartCount"])
 	r.awaitLine("leading", 2)
 	assert.Equal(t, 2, r.count("hello you"))
 	assert.Equal(t, []history.Operator{{Name: "op", Event: history.Exited, Instance: hit[0].Name, ExitCode: 137, Stopped: true}}, r.awaitExits(1))
@@ -101,7 +102,7 @@ func TestOperatorThatNeverRunsIsNamed(t *testing.T) {
 	r := newRig(t)
 	require.NoError(t, r.Install(r.ctx, plain(nil)))
 	deployment := r.get("Deployment/widgets")
-	child(deployment.Object, "spec", "template", "spec")["nodeSelector"] = map[string]any{"no": "such-node"}
+	mapAt(deployment.Object, "spec", "template", "spec")["nodeSelector"] = map[string]any{"no": "such-node"}
 	deployment.SetManagedFields(nil)
 	_, err := r.env.Kube.Replace(r.ctx, deployment, "test")
 	require.NoError(t, err)

@@ -29,7 +29,7 @@ func TestBundleFromInstallToUninstall(t *testing.T) {
 	assert.Equal(t, csv.GetUID(), r.get("Deployment/bundled").GetOwnerReferences()[0].UID)
 	assert.Len(t, r.names("ClusterRole", "olm.owner=widgets.v1,olm.owner.namespace=run"), 2)
 	assert.Contains(t, r.Emulated()[0], "OLM")
-	assert.Contains(t, child(r.get("Secret/bundled-service-cert").Object, "data"), "olmCAKey")
+	assert.Contains(t, mapAt(r.get("Secret/bundled-service-cert").Object, "data"), "olmCAKey")
 	assert.Contains(t, r.names("RoleBinding", "olm.owner"), "bundled-service-cert")
 	assert.Contains(t, r.names("ClusterRoleBinding", "olm.owner"), "bundled-service-system:auth-delegator")
 
@@ -100,7 +100,7 @@ func TestBundleForAllNamespacesWithConversion(t *testing.T) {
 	var everywhere []any
 	for _, obj := range plan.objects {
 		if history.RefOf(obj).Kind == "ClusterRole" {
-			for _, rule := range children(obj.Object, "rules") {
+			for _, rule := range mapsAt(obj.Object, "rules") {
 				everywhere = append(everywhere, rule["resources"].([]any)...)
 			}
 		}

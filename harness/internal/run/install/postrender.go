@@ -58,7 +58,7 @@ func parseObjects(in io.Reader) ([]*unstructured.Unstructured, error) {
 			objects = append(objects, obj)
 			continue
 		}
-		for _, item := range children(obj.Object, "items") {
+		for _, item := range mapsAt(obj.Object, "items") {
 			objects = append(objects, &unstructured.Unstructured{Object: item})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 // process keeps a local operator running.
 type process struct {
 	*operator
-	command cluster.Command
+	command child.Command
 	// quit ends the restarts, and done is closed after the last exit.
 	quit context.CancelFunc
 	done chan struct{}
@@ -37,14 +38,14 @@ type process struct {
 
 // instance is one start of a process.
 type instance struct {
-	cluster.Process
+	child.Process
 	output    *lineWriter
 	signalled atomic.Bool
 	// dead is closed once its exit is recorded.
 	dead chan struct{}
 }
 
-func (o *operator) startProcess(ctx context.Context, command cluster.Command) (*process, error) {
+func (o *operator) startProcess(ctx context.Context, command child.Command) (*process, error) {
 	p := &process{operator: o, command: command, done: make(chan struct{}), next: make(chan struct{})}
 	first, err := p.start(ctx)
 	if err != nil {

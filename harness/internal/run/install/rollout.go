@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // awaitRollout returns once each workload has its new pods, and no others, with
@@ -96,7 +97,7 @@ func whyNotRolledOut(workload *unstructured.Unstructured, pods int) string {
 		return "keeps an old pod until the new one is ready"
 	}
 	why := fmt.Sprintf("has %d of %d new pods", min(pods, updated), wanted)
-	for _, condition := range children(workload.Object, "status", "conditions") {
+	for _, condition := range mapsAt(workload.Object, "status", "conditions") {
 		if condition["type"] == "ReplicaFailure" {
 			why += ": " + text(condition, "message")
 		}
@@ -132,7 +133,7 @@ func (o *operator) podsOf(ctx context.Context, workload *unstructured.Unstructur
 	if workload.GetKind() == "Pod" {
 		return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return pod.Name != workload.GetName() }), nil
 	}
-	declared, err := decode[metav1.LabelSelector](child(workload.Object, "spec", "selector"))
+	declared, err := decode[metav1.LabelSelector](mapAt(workload.Object, "spec", "selector"))
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +174,7 @@ func (o *operator) listPods(ctx context.Context, namespace string) ([]*corev1.Po
 func (o *operator) podSource(namespace string) source {
 	return source{
 		o.set.env.Kube.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(namespace),
-		metav1.ListOptions{LabelSelector: labels.Set{history.OperatorLabel: o.name}.String()},
+		metav1.ListOptions{LabelSelector: labels.Set{kube.OperatorLabel: o.name}.String()},
 	}
 }
 

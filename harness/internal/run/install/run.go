@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
-	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
@@ -42,7 +42,7 @@ func deployProcess(ctx context.Context, r *release) error {
 			return err
 		}
 	}
-	r.process, err = r.startProcess(ctx, cluster.Command{
+	r.process, err = r.startProcess(ctx, child.Command{
 		Argv: append([]string{program}, r.spec.Run[1:]...),
 		Dir:  r.spec.Dir,
 		Env:  environment(map[string]string{"KUBECONFIG": kubeconfig, "NAMESPACE": r.spec.Namespace}, r.spec.Env),

@@ -29,12 +29,12 @@ func clientConfigs(obj *unstructured.Unstructured) []map[string]any {
 	}
 	switch group := obj.GroupVersionKind().Group; {
 	case kube.IsCRD(obj):
-		add(child(obj.Object, "spec", "conversion", "webhook", "clientConfig"))
+		add(mapAt(obj.Object, "spec", "conversion", "webhook", "clientConfig"))
 	case group == "apiregistration.k8s.io":
-		add(child(obj.Object, "spec"))
+		add(mapAt(obj.Object, "spec"))
 	case group == admissionregistrationv1.GroupName:
-		for _, webhook := range children(obj.Object, "webhooks") {
-			add(child(webhook, "clientConfig"))
+		for _, webhook := range mapsAt(obj.Object, "webhooks") {
+			add(mapAt(webhook, "clientConfig"))
 		}
 	}
 	return configs
@@ -43,7 +43,7 @@ func clientConfigs(obj *unstructured.Unstructured) []map[string]any {
 // isCalled reports whether obj makes the API server call anybody. A CRD with one
 // version has nothing to convert, and its webhook is often left without a CA.
 func isCalled(obj *unstructured.Unstructured) bool {
-	return len(clientConfigs(obj)) > 0 && (!kube.IsCRD(obj) || len(children(obj.Object, "spec", "versions")) > 1)
+	return len(clientConfigs(obj)) > 0 && (!kube.IsCRD(obj) || len(mapsAt(obj.Object, "spec", "versions")) > 1)
 }
 
 // awaitWebhooks returns once the API server can call the release's webhooks.
@@ -69,7 +69,7 @@ func (s *Set) callable(ctx context.Context, obj *unstructured.Unstructured) bool
 		return err == nil
 	}
 	for _, config := range clientConfigs(live) {
-		service, err := decode[admissionregistrationv1.ServiceReference](child(config, "service"))
+		service, err := decode[admissionregistrationv1.ServiceReference](mapAt(config, "service"))
 		if err != nil || service.Name == "" {
 			continue
 		}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
-	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // templatePaths say where each kind of workload keeps its pod template.
@@ -29,7 +29,7 @@ func podTemplate(obj *unstructured.Unstructured) map[string]any {
 	if !ok {
 		return nil
 	}
-	return child(obj.Object, path...)
+	return mapAt(obj.Object, path...)
 }
 
 // runsOperator reports whether obj's pods are instances of the operator. Pods
@@ -49,7 +49,7 @@ func (r *release) instrument(obj *unstructured.Unstructured) error {
 	}
 	env := merged(r.spec.Env)
 	if runsOperator(obj) {
-		ensure(ensure(template, "metadata"), "labels")[history.OperatorLabel] = r.name
+		ensure(ensure(template, "metadata"), "labels")[kube.OperatorLabel] = r.name
 		if r.route != nil {
 			host, port, err := net.SplitHostPort(r.route.Addr)
 			if err != nil {
@@ -58,7 +58,7 @@ func (r *release) instrument(obj *unstructured.Unstructured) error {
 			env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"] = host, port
 		}
 	}
-	for _, container := range slices.Concat(children(template, "spec", "initContainers"), children(template, "spec", "containers")) {
+	for _, container := range slices.Concat(mapsAt(template, "spec", "initContainers"), mapsAt(template, "spec", "containers")) {
 		for _, name := range slices.Sorted(maps.Keys(env)) {
 			setEnv(container, name, env[name])
 		}
@@ -69,7 +69,7 @@ func (r *release) instrument(obj *unstructured.Unstructured) error {
 // setEnv keeps a variable in its place, since later ones may refer to it.
 func setEnv(container map[string]any, name, value string) {
 	found := false
-	for _, variable := range children(container, "env") {
+	for _, variable := range mapsAt(container, "env") {
 		if variable["name"] == name {
 			delete(variable, "valueFrom")
 			variable["value"], found = value, true

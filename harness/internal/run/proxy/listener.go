@@ -16,7 +16,7 @@ import (
 // memory. Further ones wait, as they would in the API server's queues.
 const maxInFlight = 256
 
-// listener is the way in for one operator: its connections, on all its listeners.
+// listener is the way in for one operator: its connections, on all its sockets.
 type listener struct {
 	operator string
 	slots    chan struct{}
@@ -29,9 +29,9 @@ type listener struct {
 }
 
 func newListener(operator string) *listener {
-	d := &listener{operator: operator, slots: make(chan struct{}, maxInFlight), conns: map[*conn]struct{}{}}
-	d.opened = sync.NewCond(&d.mu)
-	return d
+	l := &listener{operator: operator, slots: make(chan struct{}, maxInFlight), conns: map[*conn]struct{}{}}
+	l.opened = sync.NewCond(&l.mu)
+	return l
 }
 
 // Fence cuts off an operator that is about to be killed, without its noticing:
@@ -39,12 +39,12 @@ func newListener(operator string) *listener {
 // before their TLS handshake, where a dead process can no longer use them. lift
 // closes the old connections, tells how many there were, and admits the new.
 func (p *Proxy) Fence(operator string) (lift func() int) {
-	d := p.listener(operator)
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.fences++
+	l := p.listener(operator)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.fences++
 	var fenced []*conn
-	for c := range d.conns {
+	for c := range l.conns {
 		c.fenced.Store(true)
 		fenced = append(fenced, c)
 	}
@@ -52,54 +52,55 @@ func (p *Proxy) Fence(operator string) (lift func() int) {
 		for _, c := range fenced {
 			_ = c.Close() // its peer is dead
 		}
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.fences--
-		d.opened.Broadcast()
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.fences--
+		l.opened.Broadcast()
 		return len(fenced)
 	})
 }
 
 // admit waits until no fence stands.
-func (d *listener) admit(accepted net.Conn) (net.Conn, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for d.fences > 0 && !d.closed {
-		d.opened.Wait()
+func (l *listener) admit(accepted net.Conn) (net.Conn, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.fences > 0 && !l.closed {
+		l.opened.Wait()
 	}
-	if d.closed {
+	if l.closed {
 		_ = accepted.Close()
 		return nil, net.ErrClosed
 	}
-	c := &conn{Conn: accepted, listener: d}
+	c := &conn{Conn: accepted, listener: l}
 	c.life, c.end = context.WithCancel(context.Background())
-	d.conns[c] = struct{}{}
+	l.conns[c] = struct{}{}
 	return c, nil
 }
 
 // close also ends upgraded connections, which http.Server has forgotten.
-func (d *listener) close() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.closed = true
-	for c := range d.conns {
+func (l *listener) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
+	for c := range l.conns {
 		c.end()
 		_ = c.Conn.Close()
 	}
-	d.opened.Broadcast()
+	l.opened.Broadcast()
 }
 
-type listener struct {
+// socket is one address of a listener.
+type socket struct {
 	net.Listener
 	listener *listener
 }
 
-func (l *listener) Accept() (net.Conn, error) {
-	accepted, err := l.Listener.Accept()
+func (s *socket) Accept() (net.Conn, error) {
+	accepted, err := s.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	return l.listener.admit(accepted)
+	return s.listener.admit(accepted)
 }
 
 // conn is a connection of an operator, below TLS.

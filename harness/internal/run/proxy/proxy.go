@@ -87,7 +87,7 @@ func (p *Proxy) Serve(operator string, l net.Listener) (ca []byte, err error) {
 	}
 	p.servers = append(p.servers, server)
 	// A listener that fails shows as an operator that cannot connect.
-	go func() { _ = server.ServeTLS(&listener{Listener: l, listener: listener}, "", "") }()
+	go func() { _ = server.ServeTLS(&socket{Listener: l, listener: listener}, "", "") }()
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.ca.Certificate[0]}), nil
 }
 

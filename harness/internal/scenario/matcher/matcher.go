@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/harness/internal/scenario/expression"
 )
@@ -37,7 +36,7 @@ type Mismatch struct {
 	// Details have what was expected beside what was found, a field to a line.
 	Details []string
 	// Objects are those at fault, by namespace and name.
-	Objects []history.Ref
+	Objects []*unstructured.Unstructured
 }
 
 // Condition is a compiled scenario.Condition. It is safe for concurrent use.
@@ -101,15 +100,14 @@ func (c *Condition) size(selected []*unstructured.Unstructured) *Mismatch {
 func listing(reason, message string, selected []*unstructured.Unstructured) *Mismatch {
 	m := &Mismatch{Reason: reason, Message: message}
 	for _, object := range selected {
-		ref := history.RefOf(object)
-		detail := "found " + ref.String()
+		detail := "found " + nameOf(object)
 		if object.GetDeletionTimestamp() != nil {
 			detail += ", which is being deleted"
 			if finalizers := object.GetFinalizers(); len(finalizers) > 0 {
 				detail += " and waits for the finalizer " + strings.Join(finalizers, ", ")
 			}
 		}
-		m.Objects, m.Details = append(m.Objects, ref), append(m.Details, detail)
+		m.Objects, m.Details = append(m.Objects, object), append(m.Details, detail)
 	}
 	return m
 }
@@ -120,20 +118,19 @@ func (c *Condition) fields(selected []*unstructured.Unstructured, schema *Schema
 		if matches(c.spec.Match, object.Object, schema) {
 			continue
 		}
-		ref := history.RefOf(object)
 		differences := differ{secret: isSecret(object)}.between(c.spec.Match, object.Object, schema, "")
 		if m == nil {
-			m = &Mismatch{Reason: FieldsDiffer, Message: fmt.Sprintf("%s does not match: %s", ref, differences[0])}
+			m = &Mismatch{Reason: FieldsDiffer, Message: fmt.Sprintf("%s does not match: %s", nameOf(object), differences[0])}
 		}
-		m.add(ref, differences)
+		m.add(object, differences)
 	}
 	return m
 }
 
-func (m *Mismatch) add(ref history.Ref, details []string) {
-	m.Objects = append(m.Objects, ref)
+func (m *Mismatch) add(object *unstructured.Unstructured, details []string) {
+	m.Objects = append(m.Objects, object)
 	for _, detail := range details {
-		m.Details = append(m.Details, ref.String()+": "+detail)
+		m.Details = append(m.Details, nameOf(object)+": "+detail)
 	}
 }
 
@@ -165,12 +162,11 @@ func (c *Condition) expression(selected []*unstructured.Unstructured) *Mismatch 
 		if holds {
 			continue
 		}
-		ref := history.RefOf(object)
 		reason, verdict := c.verdict(err, secret)
 		if m == nil {
-			m = &Mismatch{Reason: reason, Message: fmt.Sprintf("%s: %s", ref, verdict)}
+			m = &Mismatch{Reason: reason, Message: fmt.Sprintf("%s: %s", nameOf(object), verdict)}
 		}
-		if m.add(ref, c.readings(object)); reason == CELOverBudget {
+		if m.add(object, c.readings(object)); reason == CELOverBudget {
 			break
 		}
 	}
@@ -238,4 +234,8 @@ func (c *Condition) selection() string {
 
 func isSecret(object *unstructured.Unstructured) bool {
 	return object.GetKind() == "Secret" && object.GetAPIVersion() == "v1"
+}
+
+func nameOf(object *unstructured.Unstructured) string {
+	return object.GetKind() + "/" + object.GetName()
 }

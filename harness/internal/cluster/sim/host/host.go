@@ -17,6 +17,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/controlplane"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/kubelet"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/network"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
 // Host is the cluster, as the harness calls it. Boot comes first.
@@ -35,7 +36,7 @@ type Host struct {
 	plane   *controlplane.Plane
 	kubelet *kubelet.Kubelet
 
-	processes table[cluster.Process]
+	processes table[child.Process]
 	undos     table[func() error]
 }
 

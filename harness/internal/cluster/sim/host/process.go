@@ -3,7 +3,6 @@ package host
 import (
 	"os"
 
-	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
@@ -19,7 +18,7 @@ func (h *Host) Start(command Command, id *int) error {
 	if !h.network.IsIsolated() {
 		start = startWithoutUDP
 	}
-	process, err := start(cluster.Command{Argv: command.Argv, Dir: command.Dir, Env: command.Env, Output: output})
+	process, err := start(child.Command{Argv: command.Argv, Dir: command.Dir, Env: command.Env, Output: output})
 	if err == nil {
 		*id = h.processes.add(process)
 	}

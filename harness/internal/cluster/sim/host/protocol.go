@@ -59,7 +59,7 @@ type Breakage struct {
 	Unsupported bool
 }
 
-// Command is a cluster.Command, whose output is sent as a file.
+// Command is a child.Command, whose output is sent as a file.
 type Command struct {
 	Argv, Env []string
 	Dir       string

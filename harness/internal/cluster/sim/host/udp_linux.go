@@ -7,14 +7,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
 // startWithoutUDP is for the host's own network. There TCP cannot reach a pod's
 // address, but a datagram for it would be sent, and so would a DNS query for a
 // Service. The process inherits the filter from the thread that starts it.
-func startWithoutUDP(command cluster.Command) (process cluster.Process, err error) {
+func startWithoutUDP(command child.Command) (process child.Process, err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)

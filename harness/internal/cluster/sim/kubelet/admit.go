@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
-	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -33,7 +33,7 @@ func (k *Kubelet) admit(pod *corev1.Pod) error {
 	unsupported := func(format string, args ...any) error {
 		return &cluster.UnsupportedError{Reason: fmt.Sprintf(format, args...)}
 	}
-	if operator, ok := pod.Labels[history.OperatorLabel]; ok && !k.hasEntry(pod.Spec.Containers) {
+	if operator, ok := pod.Labels[kube.OperatorLabel]; ok && !k.hasEntry(pod.Spec.Containers) {
 		var refs []string
 		for _, c := range pod.Spec.Containers {
 			refs = append(refs, c.Image)

@@ -4,6 +4,7 @@ package worldtest
 import (
 	"fmt"
 	"iter"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -38,7 +39,7 @@ type Script struct {
 }
 
 // New begins a history in which Database is a custom kind.
-func New(namespace string, checks map[string]scenario.CheckConfig) *Script {
+func New(namespace string, checks map[string]history.CheckConfig) *Script {
 	s := &Script{Namespace: namespace, objects: map[string]*unstructured.Unstructured{}}
 	s.Record(history.Record{Header: &history.Header{Version: history.Version, Namespace: namespace, Timeout: Timeout, Quiet: Quiet, Checks: checks}})
 	s.Add("CustomResourceDefinition/databases.example.com", "spec: {group: example.com, names: {kind: Database, plural: databases}}")
@@ -173,13 +174,13 @@ func (s *Script) Swap() {
 // Step records the start of a step.
 func (s *Script) Step(verb, name string) {
 	s.steps++
-	s.Record(history.Record{Step: &history.Step{Index: s.steps, Verb: verb, Name: name, Phase: history.Began}})
+	s.Record(history.Record{Step: &history.Step{Index: s.steps, Verb: verb, Traits: traits[scenario.Step](verb), Name: name, Phase: history.Began}})
 }
 
 // Fail records a step that begins and fails on those objects.
 func (s *Script) Fail(verb, name string, objects ...string) {
 	s.Step(verb, name)
-	step := &history.Step{Index: s.steps, Verb: verb, Name: name, Phase: history.Failed, Reason: "Mismatch", Message: "it does not match", Details: []string{"expected 1, found 0"}}
+	step := &history.Step{Index: s.steps, Verb: verb, Traits: traits[scenario.Step](verb), Name: name, Phase: history.Failed, Reason: "Mismatch", Message: "it does not match", Details: []string{"expected 1, found 0"}}
 	for _, object := range objects {
 		step.Objects = append(step.Objects, s.Ref(object))
 	}
@@ -187,13 +188,13 @@ func (s *Script) Fail(verb, name string, objects ...string) {
 }
 
 // Mark records a mark.
-func (s *Script) Mark(kind history.MarkKind, findings ...scenario.Finding) {
+func (s *Script) Mark(kind history.MarkKind, findings ...history.FindingPattern) {
 	s.Record(history.Record{Mark: &history.Mark{Kind: kind, Findings: findings}})
 }
 
 // Fault records a turn of a fault that is named after its kind.
 func (s *Script) Fault(kind string, phase history.FaultPhase, objects ...string) {
-	fault := &history.Fault{Name: kind, Kind: kind, Phase: phase}
+	fault := &history.Fault{Name: kind, Kind: kind, Traits: traits[scenario.Fault](kind), Phase: phase}
 	for _, object := range objects {
 		fault.Objects = append(fault.Objects, s.Ref(object))
 	}
@@ -203,4 +204,10 @@ func (s *Script) Fault(kind string, phase history.FaultPhase, objects ...string)
 // Warn records a warning Event about an object.
 func (s *Script) Warn(object, reason, message string) {
 	s.Add(fmt.Sprint("Event/e", s.version), fmt.Sprintf("{type: Warning, reason: %q, message: %q, involvedObject: {uid: %s}}", reason, message, s.UID(object)))
+}
+
+// traits are those that the table of steps, or of faults, gives a key.
+func traits[Table scenario.Step | scenario.Fault](key string) history.Traits {
+	field, _ := reflect.TypeFor[Table]().FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, key) })
+	return strings.Split(field.Tag.Get("does"), ",")
 }

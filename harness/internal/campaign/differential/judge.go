@@ -1,15 +1,10 @@
-package run
+package differential
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/check"
 	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
@@ -64,11 +59,11 @@ func compare(dir string, others []string, write int, options endstate.Options) (
 	}
 	var states []*endstate.State
 	for _, path := range others {
-		other, err := readClean(path, write)
+		other, err := endstate.Of(before(write, history.Read(path)))
 		if err != nil {
 			return nil, err
 		}
-		states = append(states, other.state)
+		states = append(states, other)
 	}
 	own, err := ReadClean(dir)
 	if err != nil {
@@ -76,45 +71,3 @@ func compare(dir string, others []string, write int, options endstate.Options) (
 	}
 	return endstate.Compare(states, own.state, options), nil
 }
-
-// Rejudge replaces the findings and the verdict of a run whose report is in
-// out. A run that did not get as far as a verdict on the operator stays as it is.
-func Rejudge(out string, result *reports.Run) error {
-	if result.Verdict == reports.Error || result.Verdict == reports.Skipped {
-		return nil
-	}
-	if !filepath.IsLocal(result.Dir) {
-		return fmt.Errorf("run %s has no history in %s", result.ID, out)
-	}
-	findings, err := Judge(filepath.Join(out, result.Dir))
-	if err != nil {
-		return err
-	}
-	result.Findings = findings
-	decide(result, nil)
-	return nil
-}
-
-// decide sets the verdict. A broken harness or cluster is never held against the operator.
-func decide(result *reports.Run, err error) {
-	unsupported, skipped := errors.AsType[*cluster.UnsupportedError](err)
-	failure := slices.IndexFunc(result.Findings, fails)
-	unfired := slices.IndexFunc(result.Faults, func(f reports.Fault) bool { return !f.Fired })
-	switch {
-	case skipped:
-		result.Verdict, result.Message, result.Findings = reports.Skipped, unsupported.Reason, nil
-	case err != nil:
-		result.Verdict, result.Message, result.Findings = reports.Error, err.Error(), nil
-	case failure >= 0:
-		finding := result.Findings[failure]
-		result.Verdict, result.Message = reports.Fail, finding.Check+": "+finding.Message
-	case unfired >= 0:
-		fault := result.Faults[unfired]
-		said := append([]string{fmt.Sprintf("the fault %q never fired", fault.Name)}, fault.Proof...)
-		result.Verdict, result.Message = reports.Inconclusive, strings.Join(said, ": ")
-	default:
-		result.Verdict, result.Message = reports.Pass, ""
-	}
-}
-
-func fails(f reports.Finding) bool { return f.Severity == reports.SeverityFail }

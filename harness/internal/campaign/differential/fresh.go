@@ -1,4 +1,4 @@
-package run
+package differential
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
@@ -22,14 +23,17 @@ func comparesWithFresh(s *scenario.Scenario) bool {
 }
 
 // runFresh runs the run that an upgraded cluster is compared with.
-func (p *Runner) runFresh(ctx context.Context, job Job, dir string) error {
-	fresh, err := p.runBeside(ctx, job, filepath.Join(dir, freshDir), freshSteps)
-	if err != nil {
+func (t Trial) runFresh(ctx context.Context) error {
+	dir := filepath.Join(t.Job.Dir, freshDir)
+	if _, err := t.runBeside(ctx, dir, freshSteps); err != nil {
 		return fmt.Errorf("the fresh install to compare with: %w", err)
 	}
-	for _, finding := range fresh.findings() {
-		if verb, isStep := verbs()[finding.Check]; isStep && !verb.waits {
-			return fmt.Errorf("the fresh install to compare with did not get through its steps: %s", fresh.history.Redact(finding.Message))
+	for r, err := range history.Read(filepath.Join(dir, history.FileName)) {
+		if err != nil {
+			return err
+		}
+		if r.Step != nil && r.Step.Phase == history.Failed && r.Step.Traits.Writes() {
+			return fmt.Errorf("the fresh install to compare with did not get through its steps: %s", r.Step.Message)
 		}
 	}
 	return nil

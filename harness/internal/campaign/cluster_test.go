@@ -1,4 +1,4 @@
-package run
+package campaign
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/simtest"
+	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -26,7 +27,7 @@ type watched struct {
 }
 
 func (w *watched) Acquire(context.Context, cluster.Spec) (cluster.Cluster, error) { return w, nil }
-func (w *watched) Parallel() int                                                  { return 1 }
+func (w *watched) Traits() cluster.Traits                                         { return cluster.Traits{Parallel: 1} }
 func (w *watched) Close(context.Context) error                                    { return nil }
 func (w *watched) Release(context.Context) error                                  { return nil }
 func (w *watched) AwaitHealth(context.Context) error                              { return w.trouble }
@@ -50,8 +51,8 @@ func (w *watched) execute(t *testing.T, text string) reports.Run {
 	require.NoError(t, err)
 	cases, err := scenario.Cases(files, nil)
 	require.NoError(t, err)
-	runner := Runner{Backend: w, BackendName: "sim", Offline: true, Out: dir, Log: slog.New(slog.DiscardHandler)}
-	return runner.Run(t.Context(), Job{Case: cases[0], Dir: "run"})
+	session := Session{Settings: Settings{Backend: "sim", Out: dir}, runner: &run.Runner{Backend: w, Offline: true, Log: slog.New(slog.DiscardHandler)}}
+	return session.Run(t.Context(), Job{Case: cases[0], Dir: "run"})
 }
 
 func TestTheClustersTroubleIsNotTheOperators(t *testing.T) {

@@ -1,0 +1,80 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"time"
+
+	utilrand "k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
+	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/render/artifact"
+	"github.com/seatrial/seatrial/harness/internal/run"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/reports"
+)
+
+// Job is one run of a case.
+type Job struct {
+	Case   scenario.Case
+	Seed   int64
+	Repeat int
+	// Dir is the run's folder, relative to Out.
+	Dir string
+	// Keep leaves the cluster running afterwards.
+	Keep bool
+	// Edit changes the scenario before it is run.
+	Edit func(*scenario.Scenario)
+	// Clean are runs whose end state this one must reach. If it is nil, a scenario
+	// with a step that disturbs makes its own.
+	Clean []differential.Clean
+	// Quiet keeps its steps out of the log.
+	Quiet bool
+	// Inspect is called before teardown, if every step has passed.
+	Inspect func(ctx context.Context, admin *rest.Config, namespace string)
+}
+
+// Run runs one job. If ctx ends first, it cleans up and the verdict is error.
+func (s *Session) Run(ctx context.Context, job Job) reports.Run {
+	began := time.Now()
+	report := reports.Run{
+		ID: job.Case.ID, Scenario: job.Case.File.Name, File: job.Case.File.Path, Labels: job.Case.File.Labels,
+		Vars: job.Case.Vars, Seed: job.Seed, Repeat: job.Repeat, Backend: s.Backend, Began: began.UTC(), Replay: s.replay(job),
+	}
+	decide(&report, s.execute(ctx, job, &report))
+	report.Seconds = time.Since(began).Round(10 * time.Millisecond).Seconds()
+	return report
+}
+
+// execute fills in report. An error is the harness's or the cluster's, never the operator's.
+func (s *Session) execute(ctx context.Context, job Job, report *reports.Run) error {
+	bound, err := s.bind(job)
+	if err != nil {
+		return err
+	}
+	if len(bound.Skip) > 0 {
+		return &cluster.UnsupportedError{Reason: bound.Skip[0].Reason}
+	}
+	dir := s.Path(job.Dir)
+	result, err := differential.Trial{
+		Runner: s.runner, Clean: job.Clean, Bind: func() (*scenario.Scenario, error) { return s.bind(job) },
+		Job: run.Job{ID: job.Case.ID, Scenario: bound, Seed: job.Seed, Dir: dir, Keep: job.Keep, Quiet: job.Quiet, Inspect: job.Inspect},
+	}.Run(ctx)
+	report.Dir, report.Kubernetes, report.Namespace = filepath.ToSlash(job.Dir), result.Kubernetes, result.Namespace
+	report.Emulated, report.Cost, report.Faults, report.Findings = result.Emulated, result.Cost, result.Faults, result.Findings
+	if result.Recorded {
+		err = cmp.Or(err, artifact.Write(dir, err != nil || len(result.Findings) > 0))
+	}
+	return err
+}
+
+func (s *Session) bind(job Job) (*scenario.Scenario, error) {
+	bound, err := job.Case.Bind(scenario.Setting{Namespace: "seatrial-" + utilrand.String(5), Backend: s.Backend, Offline: s.Cluster.Offline})
+	if err == nil && job.Edit != nil {
+		job.Edit(bound)
+	}
+	return bound, err
+}
