@@ -18,6 +18,15 @@ func TestVersion1IsReadWithoutLoss(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
 	for record, err := range Read(sample) {
 		require.NoError(t, err)
+		// What the migration adds is not in the sample.
+		if step := record.Step; step != nil {
+			assert.Equal(t, step.Verb == "expect", step.Traits.Has(Reads), step.Verb)
+			step.Traits = nil
+		}
+		if fault := record.Fault; fault != nil {
+			assert.Equal(t, Traits{Kills}, fault.Traits)
+			fault.Traits = nil
+		}
 		written, err := json.Marshal(record)
 		require.NoError(t, err)
 		assert.JSONEq(t, lines[0], string(written))

@@ -102,7 +102,7 @@ type Change struct {
 	Resource string `json:"resource"`
 	// Manager is the field manager that wrote last, where the object tells.
 	Manager string `json:"manager,omitempty"`
-	// Object is whole, but for managedFields, the schemas of a CRD, and the
+	// Object is whole, but for managedFields, the descriptions in a CRD, and the
 	// values of a Secret, which are keyed digests that compare within one run.
 	Object *unstructured.Unstructured `json:"object"`
 }

@@ -9,7 +9,8 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -55,7 +56,7 @@ func planDrift(l *reference, t *trace) []plan {
 
 // replaceable reports whether an operator can be expected to restore o. A PVC
 // or a Secret holds what nobody can make again, and a Job has done its work.
-func replaceable(w *world.World, o *world.Object) bool {
+func replaceable(w *activity.World, o *graph.Object) bool {
 	root := w.Root(o)
 	return !o.Gone && o.Deletion == nil && o.Creator.Known() && root != nil && root != o && !o.IsLock() && !o.Finished() &&
 		!o.Is("PersistentVolumeClaim", "PersistentVolume", "Secret", "Namespace", "Job") &&

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -48,7 +48,7 @@ func installed(steps []scenario.Step, operator string) bool {
 
 // missPassing hides the states that objects pass through after one step.
 func (l *reference) missPassing(t *trace, operator, resource string, step int) (plan, bool) {
-	changes := map[*world.Object]int{}
+	changes := map[*graph.Object]int{}
 	var last time.Duration
 	odds := oddsLostReply
 	for _, e := range t.edits {
@@ -110,5 +110,5 @@ func compaction(operator, resource string, blind time.Duration) scenario.Step {
 }
 
 func hasFinalizers(e *edit) bool {
-	return len(world.Fields(e.before).Strings("metadata", "finalizers")) > 0
+	return len(graph.Fields(e.before).Strings("metadata", "finalizers")) > 0
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity/activitytest"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -30,7 +30,7 @@ func learnResize(t *testing.T, cached bool) *reference {
 	t.Helper()
 	var traces []*trace
 	for n := range referenceRuns {
-		s := worldtest.New(fmt.Sprintf("run-%d", n), nil)
+		s := activitytest.New(fmt.Sprintf("run-%d", n), nil)
 		begin := func(index int) { s.Record(history.Record{Step: &history.Step{Index: index, Phase: history.Began}}) }
 		begin(0)
 		op := s.Install("op", "run")
@@ -46,7 +46,7 @@ func learnResize(t *testing.T, cached bool) *reference {
 		op.Create("PersistentVolumeClaim/data", owned)
 		op.Create(fmt.Sprintf("ConfigMap/random%d", n), owned)
 		op.Create("ConfigMap/db", owned, "data: {size: small}")
-		op.Create("StatefulSet/db", owned, worldtest.Replicas(1, 1))
+		op.Create("StatefulSet/db", owned, activitytest.Replicas(1, 1))
 		s.Wait(time.Second)
 		op.Ask("update", "StatefulSet/db") // changes nothing
 		begin(2)
@@ -55,7 +55,7 @@ func learnResize(t *testing.T, cached bool) *reference {
 		op.Ask("update", "ConfigMap/db") // changes nothing
 		op.Update("ConfigMap/db", "data: {size: large}")
 		op.Delete("StatefulSet/db")
-		op.Create("StatefulSet/db", owned, worldtest.Replicas(1, 1))
+		op.Create("StatefulSet/db", owned, activitytest.Replicas(1, 1))
 		trace, err := readTrace(s.All(), resizeSteps())
 		require.NoError(t, err)
 		traces = append(traces, trace)

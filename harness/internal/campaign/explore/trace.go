@@ -12,13 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
 // trace is what one clean run shows, up to its teardown.
 type trace struct {
-	world *world.World
+	world *activity.World
 	// began is when each step began.
 	began  map[int]time.Duration
 	writes []*write
@@ -40,7 +41,7 @@ type write struct {
 
 // edit is a change to an object of the run.
 type edit struct {
-	*world.Edit
+	*graph.Edit
 	step     int
 	resource string
 	version  string
@@ -61,7 +62,7 @@ func plannable(steps []scenario.Step, index int) bool {
 }
 
 func readTrace(records iter.Seq2[history.Record, error], steps []scenario.Step) (*trace, error) {
-	t := &trace{world: world.New(), began: map[int]time.Duration{}, watched: map[string]map[string]bool{}, cached: map[string]bool{}}
+	t := &trace{world: activity.New(), began: map[int]time.Duration{}, watched: map[string]map[string]bool{}, cached: map[string]bool{}}
 	latest := map[types.UID]map[string]any{}
 	step := 0
 	for r, err := range records {
@@ -103,7 +104,7 @@ func (t *trace) observeRequest(r *history.Request, step int) {
 		}
 		t.watched[r.Operator][r.Resource] = true
 	}
-	if world.Writes(r) {
+	if activity.Writes(r) {
 		t.writes = append(t.writes, &write{Request: r, step: step})
 	}
 }
@@ -125,7 +126,7 @@ func (t *trace) joinWrites() {
 	for _, w := range t.writes {
 		key := w.Resource + "/" + w.Name
 		switch {
-		case !world.Accepted(w.Request):
+		case !activity.Accepted(w.Request):
 		case w.Verb == "delete" && len(deletions[key]) > 0:
 			w.edit, deletions[key] = deletions[key][0], deletions[key][1:]
 			delete(byVersion, w.edit.version)
@@ -175,7 +176,7 @@ func (l *reference) name(t *trace, name string) string {
 
 // family is a name without its ordinal, which replicas share.
 func family(name string) string {
-	if prefix, _, ok := world.Ordinal(name); ok {
+	if prefix, _, ok := graph.Ordinal(name); ok {
 		return prefix
 	}
 	return name

@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/field"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -33,7 +32,7 @@ func planWrites(l *reference, t *trace) []plan {
 			at.Name = name
 			n := counts[at]
 			n.sent++
-			if world.Accepted(w.Request) {
+			if activity.Accepted(w.Request) {
 				n.carriedOut++
 			}
 			if w.edit != nil {
@@ -82,7 +81,7 @@ func changedFields(e *edit) string {
 	}
 	var paths []string
 	for _, change := range e.Fields {
-		paths = append(paths, field.Unkeyed(change.Path))
+		paths = append(paths, change.Path.Unkeyed().String())
 	}
 	return strings.Join(slices.Compact(paths), ",")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
+	"github.com/seatrial/seatrial/harness/internal/judge/field"
 	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
 )
 
@@ -16,7 +17,7 @@ func (acceptedWrites) broken(v view) []violation {
 		request := rejection.Call.Request
 		ref := v.RefOf(request)
 		if rejection.Count < quiescence.Insistent || v.now >= v.Lapses(rejection.Streak) ||
-			!v.Operator(request.Operator).Present() || v.except.Hide(ref, request.Subresource) {
+			!v.Operator(request.Operator).Present() || v.except.Hide(ref, field.Of(request.Subresource)) {
 			continue
 		}
 		violations = append(violations, violation{

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -77,12 +78,12 @@ type checker interface {
 
 // observer is a checker that needs more of the past than the world keeps.
 type observer interface {
-	observe(v view, record history.Record, news world.News)
+	observe(v view, record history.Record, news activity.News)
 }
 
 // view is what a check sees.
 type view struct {
-	*world.World
+	*activity.World
 	rest   *quiescence.Tracker
 	except field.Exceptions
 	now    time.Duration
@@ -91,12 +92,12 @@ type view struct {
 }
 
 // hides reports whether an exception covers a field of o, or anything above o.
-func (v view) hides(o *world.Object, path string) bool {
+func (v view) hides(o *graph.Object, path field.Path) bool {
 	if len(v.except) == 0 {
 		return false
 	}
 	for _, above := range v.Lineage(o) {
-		if v.except.Hide(above.Ref, "") {
+		if v.except.Hide(above.Ref, nil) {
 			return true
 		}
 	}
@@ -130,7 +131,7 @@ func about(ref history.Ref) func(*explain.Explainer) *explain.Story {
 	return func(e *explain.Explainer) *explain.Story { return e.Object(ref) }
 }
 
-func setting(o *world.Object) func(*explain.Explainer) *explain.Story {
+func setting(o *graph.Object) func(*explain.Explainer) *explain.Story {
 	return func(e *explain.Explainer) *explain.Story { return e.Setting(o) }
 }
 

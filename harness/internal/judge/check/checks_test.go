@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity/activitytest"
 )
 
 // verdicts maps what happens to a healthy run to the findings that it must get.
@@ -84,8 +84,8 @@ func TestTruthfulStatus(t *testing.T) {
 		"Ready over unready": {func(r *run) { r.breakPod(unreadyPod) }, only("truthful-status ReadyOverUnready Database/db")},
 		"honest":             {func(r *run) { r.breakPod(unreadyPod); r.op.Update(db, unreadyPod) }, nil},
 		"its set is deleted": {func(r *run) { r.Remove(set); empty(r) }, only("truthful-status ReadyWithoutPods Database/db")},
-		"its set is emptied": {func(r *run) { r.Set(set, worldtest.Replicas(0, 0)); empty(r) }, only("truthful-status ReadyWithoutPods Database/db")},
-		"it was scaled to 0": {func(r *run) { r.op.Update(set, worldtest.Replicas(0, 0)); empty(r) }, nil},
+		"its set is emptied": {func(r *run) { r.Set(set, activitytest.Replicas(0, 0)); empty(r) }, only("truthful-status ReadyWithoutPods Database/db")},
+		"it was scaled to 0": {func(r *run) { r.op.Update(set, activitytest.Replicas(0, 0)); empty(r) }, nil},
 	}.execute(t, checks{"converges": {Level: "ignore"}}, settle)
 }
 
@@ -137,15 +137,15 @@ func TestKeepsData(t *testing.T) {
 	verdicts{
 		"its pod runs":               {func(r *run) { r.op.Delete(pvc) }, lost},
 		"the request comes first":    {func(r *run) { r.op.Delete(pvc); r.Swap() }, lost},
-		"the scale-down comes after": {func(r *run) { r.op.Delete(pvc); r.op.Update(set, worldtest.Replicas(1, 1)) }, lost},
+		"the scale-down comes after": {func(r *run) { r.op.Delete(pvc); r.op.Update(set, activitytest.Replicas(1, 1)) }, lost},
 		"its pod only restarts":      {func(r *run) { r.Remove("Pod/db-1"); r.op.Delete(pvc) }, lost},
 		"the whole collection": {func(r *run) {
 			r.Terminate(pvc)
 			r.op.Ask("deletecollection", "PersistentVolumeClaim").Took = 5 * time.Millisecond
 		}, lost},
-		"after the scale-down": {func(r *run) { r.op.Update(set, worldtest.Replicas(1, 1)); r.op.Delete(pvc) }, nil},
+		"after the scale-down": {func(r *run) { r.op.Update(set, activitytest.Replicas(1, 1)); r.op.Delete(pvc) }, nil},
 		"the scale-down is recorded late": {func(r *run) {
-			r.Set(set, worldtest.Replicas(1, 1))
+			r.Set(set, activitytest.Replicas(1, 1))
 			r.Remove(pvc)
 			r.Swap()
 			r.op.Ask("delete", pvc).Took = 5 * time.Millisecond
@@ -156,16 +156,16 @@ func TestKeepsData(t *testing.T) {
 }
 
 func TestSingleWriter(t *testing.T) {
-	for name, rival := range map[string]func(r *run) worldtest.Operator{
-		"two installs": func(r *run) worldtest.Operator { return r.Install("second", "run") },
-		"two copies":   func(r *run) worldtest.Operator { return r.op.Copy("copy") },
+	for name, rival := range map[string]func(r *run) activitytest.Operator{
+		"two installs": func(r *run) activitytest.Operator { return r.Install("second", "run") },
+		"two copies":   func(r *run) activitytest.Operator { return r.op.Copy("copy") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := healthy(nil)
 			other := rival(r)
 			other.Ask("watch", "Database")
 			r.settle(100*time.Millisecond, func(n int) {
-				[]worldtest.Operator{r.op, other}[n%2].Update(set, fmt.Sprintf("spec: {image: v%d}", n%2))
+				[]activitytest.Operator{r.op, other}[n%2].Update(set, fmt.Sprintf("spec: {image: v%d}", n%2))
 			})
 			assert.Equal(t, []string{"single-writer WritesUndone StatefulSet/db", "quiesces HotLoop StatefulSet/db"}, r.found())
 			assert.Equal(t, r.finding(t, "quiesces").Cause, r.finding(t, "single-writer").Cause)

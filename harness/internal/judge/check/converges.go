@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/field"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // converges promises that each custom resource, and all under it, gets ready.
@@ -28,7 +30,7 @@ func (converges) broken(v view) []violation {
 	for _, resource := range v.rest.Unanswered() {
 		if stuck[resource] == nil && neglected(v, resource) {
 			violations = append(violations, violation{
-				object: resource.Ref, since: resource.Born, fallback: world.NotReady, story: about(resource.Ref),
+				object: resource.Ref, since: resource.Born, fallback: graph.NotReady, story: about(resource.Ref),
 				message: fmt.Sprintf("%s has no status, although others of its kind get one", resource.Ref),
 			})
 		}
@@ -38,16 +40,16 @@ func (converges) broken(v view) []violation {
 
 // neglected reports whether a resource has been passed over. Nothing says that it
 // must ever get a status, unless its like have got one from an operator.
-func neglected(v view, resource *world.Object) bool {
-	return len(resource.State.Map("status")) == 0 && v.KindReports(resource) && !v.hides(resource, "status") && !v.Abandoned(resource) &&
-		slices.ContainsFunc(v.Operators, func(op *world.Operator) bool { return op.Reads(resource) })
+func neglected(v view, resource *graph.Object) bool {
+	return len(resource.State.Map("status")) == 0 && v.KindReports(resource) && !v.hides(resource, field.Of("status")) && !v.Abandoned(resource) &&
+		slices.ContainsFunc(v.Operators, func(op *activity.Operator) bool { return op.Reads(resource) })
 }
 
 // unready lists the objects that hold up each top-level resource, those nearest
 // to it first.
-func unready(v view) (stuck map[*world.Object][]*world.Object, roots []*world.Object) {
-	stuck = map[*world.Object][]*world.Object{}
-	depth, found := map[*world.Object]int{}, world.Set{}
+func unready(v view) (stuck map[*graph.Object][]*graph.Object, roots []*graph.Object) {
+	stuck = map[*graph.Object][]*graph.Object{}
+	depth, found := map[*graph.Object]int{}, graph.Set{}
 	for _, o := range v.Unready().Sorted() {
 		root := v.Root(o)
 		if root == nil || root.Gone || !v.HoldsUp(o) || v.hides(o, o.Flaw.Field) || o.Custom && v.Abandoned(o) {
@@ -56,7 +58,7 @@ func unready(v view) (stuck map[*world.Object][]*world.Object, roots []*world.Ob
 		stuck[root], depth[o], found[root] = append(stuck[root], o), len(v.Lineage(o)), struct{}{}
 	}
 	for _, objects := range stuck {
-		slices.SortStableFunc(objects, func(a, b *world.Object) int { return depth[a] - depth[b] })
+		slices.SortStableFunc(objects, func(a, b *graph.Object) int { return depth[a] - depth[b] })
 	}
 	return stuck, found.Sorted()
 }

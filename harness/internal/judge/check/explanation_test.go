@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity/activitytest"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -27,7 +27,7 @@ func (r *run) grow() {
 }
 
 // collide installs two copies over each other, and leaves a pod waiting for their class.
-func (r *run) collide() (helm, olm worldtest.Operator) {
+func (r *run) collide() (helm, olm activitytest.Operator) {
 	r.Add("StorageClass/certs", "provisioner: example.com/certs")
 	r.Add("ClusterRoleBinding/op", "subjects: [{namespace: a, name: op}]")
 	helm = r.Install("a", "helm", "StorageClass/certs", "ClusterRoleBinding/op")
@@ -66,7 +66,7 @@ func TestEachCauseHasItsOwnReasonAndWords(t *testing.T) {
 		},
 		"GateClosed": {
 			happen: func(r *run) {
-				r.Add("Pod/old", r.OwnedBy(db), worldtest.RunningPod)
+				r.Add("Pod/old", r.OwnedBy(db), activitytest.RunningPod)
 				r.op.Update(db, fmt.Sprintf("status: {nodes: [{podUID: %s}]}", r.UID("Pod/old")))
 				r.Remove("Pod/old")
 				r.Set(db, "spec: {size: 3}")
@@ -176,7 +176,7 @@ func TestAPVCThatItsStatefulSetHasOutgrown(t *testing.T) {
 	for size, reason := range map[string]string{"2Gi": "ClaimNotResized", "1024Mi": "Mismatch"} {
 		r := healthy(nil)
 		r.op.Delete(set)
-		r.op.Create(set, r.OwnedBy(db), worldtest.Replicas(2, 2),
+		r.op.Create(set, r.OwnedBy(db), activitytest.Replicas(2, 2),
 			fmt.Sprintf("spec: {volumeClaimTemplates: [{metadata: {name: data}, spec: {resources: {requests: {storage: %s}}}}]}", size))
 		r.Wait(timeout)
 		r.Fail("expect", "it grows", pvc)

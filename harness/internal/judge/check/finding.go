@@ -9,8 +9,8 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -131,7 +131,7 @@ func (j *Judge) finding(b breach, now time.Duration, explainer *explain.Explaine
 		Check: b.check.name, Severity: reports.Severity(b.check.level),
 		Reason: cmp.Or(b.reason, story.Reason, b.fallback),
 		Object: b.object.String(), Message: b.message,
-		Step: world.StepName(step), File: step.File, Line: step.Line,
+		Step: graph.StepName(step), File: step.File, Line: step.Line,
 		At: seconds(cmp.Or(b.at, now)), Stalled: seconds(max(b.since, story.Stalled)),
 	}
 	finding.Cause = cmp.Or(story.Cause(), b.cause, strings.TrimSpace(finding.Reason+" "+finding.Object))
@@ -164,7 +164,7 @@ func (j *Judge) observeDeadline(now time.Duration) {
 		b.object, b.story = churn.Ref, setting(churn.Object)
 		if c := j.check(quiescesName); c.level == fail && churn.Writes.Count > 0 {
 			b.check, b.reason = c, neverRests
-			b.facts = []string{fmt.Sprintf("%s changed it %d times since %s", churn.Writer, churn.Writes.Count, world.Clock(churn.Writes.Since))}
+			b.facts = []string{fmt.Sprintf("%s changed it %d times since %s", churn.Writer, churn.Writes.Count, graph.Clock(churn.Writes.Since))}
 		}
 	}
 	j.decide([]breach{b}, now)

@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
 	"github.com/seatrial/seatrial/reports"
 )
 
 // Judge judges one run. It is not safe for concurrent use.
 type Judge struct {
-	world  *world.World
+	world  *activity.World
 	rest   *quiescence.Tracker
 	checks []*check
 
@@ -35,7 +35,7 @@ type promise struct {
 
 // NewJudge returns a judge with the default checks, which a Header configures.
 func NewJudge() *Judge {
-	w := world.New()
+	w := activity.New()
 	return &Judge{world: w, rest: quiescence.NewTracker(w), checks: configure(nil), decided: map[promise]bool{}, excused: map[promise]bool{}}
 }
 
@@ -168,7 +168,7 @@ func (j *Judge) Leftovers() []history.Ref {
 func (j *Judge) Bypassed() []string {
 	var names []string
 	for _, op := range j.world.Operators {
-		steady := slices.ContainsFunc(op.Running(), func(i *world.Instance) bool {
+		steady := slices.ContainsFunc(op.Running(), func(i *activity.Instance) bool {
 			return !i.HasExited() && j.world.Now-i.Started >= j.world.Header.Quiet
 		})
 		if op.Requests == 0 && !op.Unproxied && op.Phase == history.Installed && steady {

@@ -10,13 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity/activitytest"
 	"github.com/seatrial/seatrial/harness/internal/judge/check"
-	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
 	"github.com/seatrial/seatrial/reports"
 )
 
 const (
-	timeout = worldtest.Timeout
+	timeout = activitytest.Timeout
 	second  = time.Second
 	db      = "Database/db"
 	set     = "StatefulSet/db"
@@ -26,15 +26,15 @@ type checks = map[string]history.CheckConfig
 
 // run is a history, and a judge that has seen it up to some record.
 type run struct {
-	*worldtest.Script
-	op    worldtest.Operator
+	*activitytest.Script
+	op    activitytest.Operator
 	judge *check.Judge
 	seen  int
 }
 
 // bare has an operator that has started and made no request.
 func bare(config checks) *run {
-	r := &run{Script: worldtest.New("ns", config), judge: check.NewJudge()}
+	r := &run{Script: activitytest.New("ns", config), judge: check.NewJudge()}
 	r.op = r.Install("op", "run")
 	return r
 }
@@ -71,7 +71,7 @@ func (r *run) settle(period time.Duration, do func(n int)) time.Duration {
 			n, next = n+1, next+period
 			do(n)
 		}
-		if r.Now-began >= worldtest.Quiet && r.why() == "" && len(r.judge.Open(r.Now)) == 0 {
+		if r.Now-began >= activitytest.Quiet && r.why() == "" && len(r.judge.Open(r.Now)) == 0 {
 			r.Mark(history.Settled)
 			return r.Now - began
 		}

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // keepsData promises that the operator deletes no PVC that a pod still needs.
@@ -14,22 +15,22 @@ import (
 type keepsData struct {
 	deleted []deletedPVC
 	// users are the pods that mounted a PVC when its deletion was seen.
-	users map[*world.Object][]*world.Object
+	users map[*graph.Object][]*graph.Object
 	// bound are the PVCs that have had a volume, and so may hold data.
-	bound world.Set
+	bound graph.Set
 }
 
 // watchLag is how far the watch of one kind may fall behind that of another.
 const watchLag = 3 * time.Second
 
 type deletedPVC struct {
-	pvc *world.Object
+	pvc *graph.Object
 	at  time.Duration
 }
 
-func (k *keepsData) observe(v view, _ history.Record, news world.News) {
+func (k *keepsData) observe(v view, _ history.Record, news activity.News) {
 	if k.bound == nil {
-		k.bound, k.users = world.Set{}, map[*world.Object][]*world.Object{}
+		k.bound, k.users = graph.Set{}, map[*graph.Object][]*graph.Object{}
 	}
 	if edit := news.Edit; edit != nil && edit.Object.Is("PersistentVolumeClaim") {
 		pvc := edit.Object
@@ -37,7 +38,7 @@ func (k *keepsData) observe(v view, _ history.Record, news world.News) {
 			k.bound[pvc] = struct{}{}
 		}
 		if _, seen := k.users[pvc]; pvc.Deletion != nil && !seen {
-			k.users[pvc] = slices.DeleteFunc(v.Users(pvc.Ref).Sorted(), (*world.Object).Finished)
+			k.users[pvc] = slices.DeleteFunc(v.Users(pvc.Ref).Sorted(), (*graph.Object).Finished)
 		}
 	}
 	for _, edit := range news.Attributed {
@@ -53,14 +54,14 @@ func (k *keepsData) broken(v view) []violation {
 		pvc := k.deleted[0].pvc
 		k.deleted = k.deleted[1:]
 		needer, fact := k.neededBy(v, pvc)
-		if needer == nil || v.hides(pvc, "") {
+		if needer == nil || v.hides(pvc, nil) {
 			continue
 		}
 		deletion := pvc.Deletion
 		violations = append(violations, violation{
 			reason: "ClaimInUse", object: pvc.Ref, related: []history.Ref{needer.Ref}, at: deletion.At, step: &deletion.Step,
 			message: fmt.Sprintf("operator %s deleted %s, which %s still needs", deletion.By.Operator, pvc.Ref, needer.Ref),
-			facts:   []string{fmt.Sprintf("%s deleted %s at %s", deletion.By, pvc.Ref, world.Clock(deletion.At)), fact},
+			facts:   []string{fmt.Sprintf("%s deleted %s at %s", deletion.By, pvc.Ref, graph.Clock(deletion.At)), fact},
 			cause:   "ClaimInUse " + pvc.Deletion.By.Operator, story: setting(pvc),
 		})
 	}
@@ -69,7 +70,7 @@ func (k *keepsData) broken(v view) []violation {
 
 // neededBy finds a pod that mounted the PVC and was meant to stay, or a
 // StatefulSet that was to bring that pod back.
-func (k *keepsData) neededBy(v view, pvc *world.Object) (*world.Object, string) {
+func (k *keepsData) neededBy(v view, pvc *graph.Object) (*graph.Object, string) {
 	version := pvc.Deletion.Version
 	if root := v.Root(pvc); root != nil && root.DeletedBefore(version) {
 		return nil, ""
@@ -87,9 +88,9 @@ func (k *keepsData) neededBy(v view, pvc *world.Object) (*world.Object, string) 
 
 // condemned reports whether a pod, or something above it, had been deleted or
 // scaled down past it before that version.
-func condemned(v view, pod *world.Object, version uint64) bool {
-	_, ordinal, _ := world.Ordinal(pod.Name)
-	return slices.ContainsFunc(v.Lineage(pod), func(o *world.Object) bool {
+func condemned(v view, pod *graph.Object, version uint64) bool {
+	_, ordinal, _ := graph.Ordinal(pod.Name)
+	return slices.ContainsFunc(v.Lineage(pod), func(o *graph.Object) bool {
 		switch {
 		case o.DeletedBefore(version):
 			return o == pod || !o.Deletion.Orphans

@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 var (
@@ -42,7 +43,7 @@ type noCrash struct {
 
 // crash is a panic, or an exit if it has no text.
 type crash struct {
-	writer world.Writer
+	writer graph.Writer
 	at     time.Duration
 	step   history.Step
 	text   string
@@ -51,19 +52,19 @@ type crash struct {
 	deprived bool
 }
 
-func (n *noCrash) observe(v view, record history.Record, _ world.News) {
+func (n *noCrash) observe(v view, record history.Record, _ activity.News) {
 	suspect := crash{at: v.now, step: v.Step}
 	switch line, exit := record.Line, record.Operator; {
 	case line != nil && isPanic(v, line.Text):
-		suspect.writer, suspect.text = world.Writer{Operator: line.Operator, Instance: line.Instance}, world.Gist(line.Text)
+		suspect.writer, suspect.text = graph.Writer{Operator: line.Operator, Instance: line.Instance}, activity.Gist(line.Text)
 	case exit != nil && exit.Event == history.Exited && !exit.Stopped:
-		suspect.writer, suspect.code = world.Writer{Operator: exit.Name, Instance: exit.Instance}, exit.ExitCode
+		suspect.writer, suspect.code = graph.Writer{Operator: exit.Name, Instance: exit.Instance}, exit.ExitCode
 	default:
 		return
 	}
 	op := v.Operator(suspect.writer.Operator)
 	repeated := slices.ContainsFunc(n.suspects, func(c crash) bool { return c.writer == suspect.writer && c.text != "" && suspect.text != "" })
-	if op.Present() && !repeated && !v.except.Hide(op.Ref(), "") {
+	if op.Present() && !repeated && !v.except.Hide(op.Ref(), nil) {
 		suspect.deprived = deprived(v, op)
 		n.suspects = append(n.suspects, suspect)
 	}
@@ -73,7 +74,7 @@ func (n *noCrash) observe(v view, record history.Record, _ world.News) {
 // error's body for the object, and then tries again, has come to no harm.
 func isPanic(v view, text string) bool {
 	return slices.ContainsFunc(panicWords, func(word string) bool { return strings.Contains(text, word) }) && panicLine.MatchString(text) ||
-		len(v.Faults) == 0 && world.RuntimeException.MatchString(text)
+		len(v.Faults) == 0 && activity.RuntimeException.MatchString(text)
 }
 
 func (n *noCrash) broken(v view) []violation {
@@ -86,10 +87,10 @@ func (n *noCrash) broken(v view) []violation {
 		switch excused := c.deprived || deprived(v, op); {
 		case c.text != "" && (!excused || !lossLine.MatchString(c.text)):
 			found.reason, found.message = "Panic", fmt.Sprintf("operator %s panicked: %s", op.Name, field.Clip(c.text, 200))
-			found.facts = append([]string{fmt.Sprintf("%s logged at %s: %s", c.writer, world.Clock(c.at), c.text)}, after(op.Log.Lines, c.text)...)
+			found.facts = append([]string{fmt.Sprintf("%s logged at %s: %s", c.writer, graph.Clock(c.at), c.text)}, after(op.Log.Lines, c.text)...)
 		case c.text == "" && !excused && !killed(v, c):
 			found.reason, found.message = "Exited", fmt.Sprintf("operator %s exited with code %d", op.Name, c.code)
-			found.facts = append([]string{fmt.Sprintf("%s exited at %s, and nothing had told it to", c.writer, world.Clock(c.at))}, before(op.Log.Lines, c.at)...)
+			found.facts = append([]string{fmt.Sprintf("%s exited at %s, and nothing had told it to", c.writer, graph.Clock(c.at))}, before(op.Log.Lines, c.at)...)
 		default:
 			continue
 		}
@@ -105,17 +106,17 @@ func (n *noCrash) broken(v view) []violation {
 
 // deprived reports whether a fault or a step has taken the operator's lease or
 // permissions, or its installer has not given it those permissions yet.
-func deprived(v view, op *world.Operator) bool {
+func deprived(v view, op *activity.Operator) bool {
 	lately := v.now - leaseMemory
 	if denied := op.Denied; denied != nil && denied.At >= lately && (v.PermissionsRevoked(op) || op.Phase != history.Installed || denied.At < op.PhaseAt) {
 		return true
 	}
 	locks := v.Locks(op)
-	if op.LockFaulted > max(lately, 0) || slices.ContainsFunc(locks, func(lock *world.Lock) bool { return v.Usurped(lock, lately) }) {
+	if op.LockFaulted > max(lately, 0) || slices.ContainsFunc(locks, func(lock *activity.Lock) bool { return v.Usurped(lock, lately) }) {
 		return true
 	}
 	// Without the proxy there is no telling whether it has a lease.
-	return (len(locks) > 0 || op.Unproxied) && slices.ContainsFunc(v.Faults, func(fault *world.Fault) bool {
+	return (len(locks) > 0 || op.Unproxied) && slices.ContainsFunc(v.Faults, func(fault *activity.Fault) bool {
 		cutsOff := fault.Traits.Has(history.Freezes) && fault.MayHit(op.Name) || fault.Traits.Has(history.StopsAPIServer, history.HitsNodes) ||
 			fault.Traits.Has(history.HitsPods) && hits(fault, op.Instances)
 		return cutsOff && fault.ActiveSince(lately)
@@ -124,14 +125,14 @@ func deprived(v view, op *world.Operator) bool {
 
 // killed reports whether a fault ended the process, or froze it until its probes did.
 func killed(v view, c crash) bool {
-	return slices.ContainsFunc(v.Faults, func(fault *world.Fault) bool {
+	return slices.ContainsFunc(v.Faults, func(fault *activity.Fault) bool {
 		if fault.Began > c.at || !fault.ActiveSince(c.at-killMemory) {
 			return false
 		}
 		switch {
 		case fault.Traits.Has(history.Kills):
 			// A process that fails by itself after the kill has a code of its own.
-			return fault.MayHit(c.writer.Operator) && world.Signalled(c.code)
+			return fault.MayHit(c.writer.Operator) && activity.Signalled(c.code)
 		case fault.Traits.Has(history.HitsPods):
 			return hits(fault, v.Operator(c.writer.Operator).Instances)
 		}
@@ -141,16 +142,16 @@ func killed(v view, c crash) bool {
 
 // hits reports whether a fault may have hit one of these pods. One that names no
 // object yet may have hit any.
-func hits(fault *world.Fault, instances []*world.Instance) bool {
+func hits(fault *activity.Fault, instances []*activity.Instance) bool {
 	return len(fault.Objects) == 0 || slices.ContainsFunc(fault.Objects, func(ref history.Ref) bool {
-		return slices.ContainsFunc(instances, func(i *world.Instance) bool { return i.Instance == ref.Name })
+		return slices.ContainsFunc(instances, func(i *activity.Instance) bool { return i.Instance == ref.Name })
 	})
 }
 
 // after quotes the trace that follows a panic. A structured line has none: its
 // gist is not its text.
-func after(lines []world.Line, text string) []string {
-	i := slices.IndexFunc(lines, func(line world.Line) bool { return line.Text == text })
+func after(lines []activity.Line, text string) []string {
+	i := slices.IndexFunc(lines, func(line activity.Line) bool { return line.Text == text })
 	if i < 0 {
 		return nil
 	}
@@ -158,7 +159,7 @@ func after(lines []world.Line, text string) []string {
 }
 
 // before quotes the last lines up to that time. A log may be read a little late.
-func before(lines []world.Line, then time.Duration) []string {
+func before(lines []activity.Line, then time.Duration) []string {
 	end := len(lines)
 	for end > 0 && lines[end-1].At > then+logLag/5 {
 		end--
@@ -166,7 +167,7 @@ func before(lines []world.Line, then time.Duration) []string {
 	return quote(lines[max(0, end-keptTrace/2):end])
 }
 
-func quote(lines []world.Line) []string {
+func quote(lines []activity.Line) []string {
 	var quoted []string
 	for _, line := range lines {
 		quoted = append(quoted, "log: "+field.Clip(line.Gist, 300))

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity/activitytest"
 )
 
 // stamp is the time of the run as an operator would write it, to that precision.
@@ -17,7 +17,7 @@ func (r *run) stamp(layout string) string {
 	return time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC).Add(r.Now).Format(layout)
 }
 
-func (r *run) renew(op worldtest.Operator) {
+func (r *run) renew(op activitytest.Operator) {
 	op.Update("Lease/op", fmt.Sprintf("spec: {renewTime: %q}", r.stamp(time.RFC3339Nano)))
 }
 
@@ -114,7 +114,7 @@ func TestLongRolloutIsNoLoop(t *testing.T) {
 	r.breakPod(unreadyPod)
 	took := r.settle(500*time.Millisecond, func(n int) {
 		if n <= 21 {
-			r.Set("Pod/db-1", []string{unreadyPod, worldtest.RunningPod}[n%2])
+			r.Set("Pod/db-1", []string{unreadyPod, activitytest.RunningPod}[n%2])
 			r.op.Update(set, fmt.Sprintf("{spec: {partition: %d}, status: {readyReplicas: %d}}", 21-n, 1+n/21))
 		}
 	})
@@ -234,7 +234,7 @@ func TestRestWaitsForASlowFirstReaction(t *testing.T) {
 	r.Set(db, "spec: {size: 2}", "status: null")
 	r.Wait(3 * second)
 	assert.Contains(t, r.why(), "has not reacted to Database/db")
-	r.op.Update(db, worldtest.Ready)
+	r.op.Update(db, activitytest.Ready)
 	assert.Less(t, r.settle(0, nil), 2*second)
 }
 

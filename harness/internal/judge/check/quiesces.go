@@ -6,8 +6,8 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
 )
 
 const (
@@ -39,13 +39,13 @@ func loopViolation(loop *quiescence.Churn) violation {
 	case loop.Name == "":
 		found.reason, found.message = neverRests, fmt.Sprintf("%s keeps making or deleting objects of kind %s", writer, loop.Kind)
 		found.facts = []string{"the latest is " + loop.Object.String()}
-	case loop.Sample.Path == "":
+	case loop.Sample.Path == nil:
 		found.message = fmt.Sprintf("%s keeps making or deleting %s", writer, loop.Ref)
 	default:
 		found.message = fmt.Sprintf("%s keeps rewriting %s of %s", writer, explain.Some(loop.Fields()), loop.Ref)
 		found.facts = []string{fmt.Sprintf("%s last went from %s to %s", loop.Sample.Path, field.Show(loop.Sample.Old), field.Show(loop.Sample.New))}
 	}
 	found.facts = append(found.facts, fmt.Sprintf("it has made %d such changes from %s to %s, with no step in between",
-		loop.Writes.Count, world.Clock(loop.Writes.Since), world.Clock(loop.Writes.Last)))
+		loop.Writes.Count, graph.Clock(loop.Writes.Since), graph.Clock(loop.Writes.Last)))
 	return found
 }

@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // leastUndos is how often writers must undo each other for it to be no hand-over.
@@ -27,16 +28,16 @@ type singleWriter struct {
 // stroke is a write to one field. One without a path made or deleted the object.
 type stroke struct {
 	field.Change
-	writer world.Writer
+	writer graph.Writer
 }
 
 type fight struct {
-	world.Streak
-	object       *world.Object
+	activity.Streak
+	object       *graph.Object
 	done, undone stroke
 }
 
-func (s *singleWriter) observe(v view, _ history.Record, news world.News) {
+func (s *singleWriter) observe(v view, _ history.Record, news activity.News) {
 	if s.last == nil {
 		s.last, s.fights = map[history.Ref]map[string]stroke{}, map[history.Ref]*fight{}
 	}
@@ -54,9 +55,9 @@ func (s *singleWriter) observe(v view, _ history.Record, news world.News) {
 		counted := false
 		// Paths are sorted, so the spec comes before the metadata and is the one shown.
 		for _, change := range slices.Backward(changes) {
-			before, known := s.last[o.Ref][change.Path]
+			before, known := s.last[o.Ref][change.Path.String()]
 			now := stroke{change, edit.Writer}
-			s.last[o.Ref][change.Path] = now
+			s.last[o.Ref][change.Path.String()] = now
 			if known && !counted && before.writer != now.writer && reflect.DeepEqual(before.Old, now.New) && !v.hides(o, change.Path) {
 				counted = true
 				s.count(v, edit, before, now)
@@ -71,7 +72,7 @@ func rivalry(v view) bool {
 	return len(v.Operators) > 1 || len(v.Operators) == 1 && len(v.Operators[0].Instances) > 1
 }
 
-func (s *singleWriter) count(v view, edit *world.Edit, done, undone stroke) {
+func (s *singleWriter) count(v view, edit *graph.Edit, done, undone stroke) {
 	ref := edit.Object.Ref
 	if f := s.fights[ref]; f == nil || edit.At > f.Last+v.Header.Timeout/2 {
 		s.fights[ref] = &fight{}
@@ -83,7 +84,7 @@ func (s *singleWriter) count(v view, edit *world.Edit, done, undone stroke) {
 
 func (s *singleWriter) broken(v view) []violation {
 	var violations []violation
-	for _, ref := range slices.SortedFunc(maps.Keys(s.fights), world.CompareRefs) {
+	for _, ref := range slices.SortedFunc(maps.Keys(s.fights), graph.CompareRefs) {
 		f := s.fights[ref]
 		if f.Count < leastUndos || v.now >= v.Lapses(f.Streak) {
 			continue
@@ -95,7 +96,7 @@ func (s *singleWriter) broken(v view) []violation {
 			message: fmt.Sprintf("%s keep undoing each other's writes to %s", strings.Join(writers, " and "), ref),
 			facts: []string{
 				f.done.String(), "then " + f.undone.String(),
-				fmt.Sprintf("a write has been undone %d times from %s to %s", f.Count, world.Clock(f.Since), world.Clock(f.Last)),
+				fmt.Sprintf("a write has been undone %d times from %s to %s", f.Count, graph.Clock(f.Since), graph.Clock(f.Last)),
 			},
 		})
 	}
@@ -104,7 +105,7 @@ func (s *singleWriter) broken(v view) []violation {
 
 func (s stroke) String() string {
 	switch {
-	case s.Path != "":
+	case s.Path != nil:
 		return fmt.Sprintf("%s changed %s from %s to %s", s.writer, s.Path, field.Show(s.Old), field.Show(s.New))
 	case s.New == true:
 		return s.writer.String() + " made it"

@@ -10,7 +10,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -53,8 +53,8 @@ func Compare(clean []*State, got *State, options Options) []reports.Finding {
 			names[ref] = true
 		}
 	}
-	for _, ref := range slices.SortedFunc(maps.Keys(names), world.CompareRefs) {
-		if !c.hides(ref, "") && !c.compareObjects(ref) && !c.aged {
+	for _, ref := range slices.SortedFunc(maps.Keys(names), graph.CompareRefs) {
+		if !c.hides(ref, nil) && !c.compareObjects(ref) && !c.aged {
 			c.compareCounts(ref)
 		}
 	}
@@ -84,8 +84,8 @@ type objectField struct {
 	path string
 }
 
-func (c *comparison) hides(ref history.Ref, path string) bool {
-	return c.except.Hide(ref, path) || c.root(ref).Name != "" && c.except.Hide(c.root(ref), "")
+func (c *comparison) hides(ref history.Ref, path field.Path) bool {
+	return c.except.Hide(ref, path) || c.root(ref).Name != "" && c.except.Hide(c.root(ref), nil)
 }
 
 func (c *comparison) root(ref history.Ref) history.Ref {
@@ -128,10 +128,11 @@ func (c *comparison) compareFields(ref history.Ref, wantObjects, gotObjects []*o
 	want, got := values(wantObjects), values(gotObjects)
 	paths := slices.Concat(slices.Collect(maps.Keys(want)), slices.Collect(maps.Keys(got)))
 	slices.Sort(paths)
-	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
-		return same(want[path], got[path]) || halfRedacted(want[path], got[path]) || c.noisy[objectField{ref, path}] || c.noisy[objectField{ref, field.Unkeyed(path)}] || c.hides(ref, path) ||
-			usualNoise(path, want[path], got[path]) || len(c.clean) == 1 && likelyNoise(path, want[path], got[path]) ||
-			traceOfPast(path, want[path], got[path]) || c.aged && traceOfAge(ref, path, want[path])
+	paths = slices.DeleteFunc(slices.Compact(paths), func(key string) bool {
+		path, want, got := slices.MaxFunc([]field.Path{want[key].path, got[key].path}, field.Compare), want[key].value, got[key].value
+		return same(want, got) || halfRedacted(want, got) || c.noisy[objectField{ref, key}] || c.noisy[objectField{ref, path.Unkeyed().String()}] || c.hides(ref, path) ||
+			usualNoise(path, want, got) || len(c.clean) == 1 && likelyNoise(path, want, got) ||
+			traceOfPast(path, want, got) || c.aged && traceOfAge(ref, path, want)
 	})
 	if len(paths) == 0 {
 		return false
@@ -142,7 +143,7 @@ func (c *comparison) compareFields(ref history.Ref, wantObjects, gotObjects []*o
 	})
 	var lines []string
 	for _, path := range paths[:min(len(paths), shownFields)] {
-		lines = append(lines, fmt.Sprintf("%s: expected %s, found %s", path, field.Show(want[path]), field.Show(got[path])))
+		lines = append(lines, fmt.Sprintf("%s: expected %s, found %s", path, field.Show(want[path].value), field.Show(got[path].value)))
 	}
 	if len(paths) > shownFields {
 		lines = append(lines, fmt.Sprintf("and %d more fields", len(paths)-shownFields))

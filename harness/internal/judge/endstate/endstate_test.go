@@ -8,17 +8,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity/activitytest"
 	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
-	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
 	"github.com/seatrial/seatrial/reports"
 )
 
-type happening func(s *worldtest.Script, op worldtest.Operator)
+type happening func(s *activitytest.Script, op activitytest.Operator)
 
 // execute is the nth run of one scenario, with all that differs between clean runs.
 func execute(t *testing.T, n int, happen happening) *endstate.State {
 	t.Helper()
-	s := worldtest.New(fmt.Sprintf("run-%0*d", n+1, n), nil)
+	s := activitytest.New(fmt.Sprintf("run-%0*d", n+1, n), nil)
 	op := s.Install("op", "run")
 	op.Database("db", 2)
 	owned := s.OwnedBy("Database/db")
@@ -26,11 +26,11 @@ func execute(t *testing.T, n int, happen happening) *endstate.State {
 	op.Create("Service/db", owned, fmt.Sprintf("spec: {clusterIP: 10.0.0.%d, ports: %s}", n, ports))
 	op.Create("Secret/db", owned, fmt.Sprintf("data: {key: digest-%d}", n))
 	op.Create("ConfigMap/db", owned, fmt.Sprintf("data: {peers: db-0.db.%s.svc, mode: fast}", s.Namespace))
-	op.Create("Deployment/proxy", owned, worldtest.Replicas(1, 1), "spec: {image: v2}")
+	op.Create("Deployment/proxy", owned, activitytest.Replicas(1, 1), "spec: {image: v2}")
 	hash := fmt.Sprint("7d9f8b6c", n+4)
 	set, pod := "proxy-"+hash, fmt.Sprintf("proxy-%s-x%dzzz", hash, n)
 	s.Add("ReplicaSet/"+set, s.OwnedBy("Deployment/proxy"), "metadata: {labels: {pod-template-hash: "+hash+"}}")
-	s.Add("Pod/"+pod, s.OwnedBy("ReplicaSet/"+set), worldtest.RunningPod,
+	s.Add("Pod/"+pod, s.OwnedBy("ReplicaSet/"+set), activitytest.RunningPod,
 		fmt.Sprintf("{metadata: {generateName: %s-, labels: {pod-template-hash: %s}}, spec: {nodeName: worker%d, volumes: [{name: kube-api-access-abcd%[3]d}]}}", set, hash, n))
 	op.Update("Database/db", fmt.Sprintf(`status: {since: "2026-01-01T00:00:0%dZ", members: [{name: %s, uid: %s, ip: 10.1.0.%[1]d}]}`, n, pod, s.UID("Pod/"+pod)))
 	if happen != nil {
@@ -51,7 +51,7 @@ func found(findings []reports.Finding) (list []string) {
 }
 
 func TestCompare(t *testing.T) {
-	remake := func(s *worldtest.Script, op worldtest.Operator) {
+	remake := func(s *activitytest.Script, op activitytest.Operator) {
 		op.Create("Secret/db", s.OwnedBy("Database/db"), "data: {key: other}")
 	}
 	const pvc = "PersistentVolumeClaim/data-db-0"
@@ -60,62 +60,66 @@ func TestCompare(t *testing.T) {
 		fault, fresh string
 	}{
 		"nothing": {},
-		"a word that only this run hid": {happen: func(_ *worldtest.Script, op worldtest.Operator) {
+		"a word that only this run hid": {happen: func(_ *activitytest.Script, op activitytest.Operator) {
 			op.Update("Deployment/proxy", `spec: {image: "[redacted]"}`)
 		}},
 		"a field": {
-			func(_ *worldtest.Script, op worldtest.Operator) { op.Update("Deployment/proxy", "spec: {image: v1}") },
+			func(_ *activitytest.Script, op activitytest.Operator) {
+				op.Update("Deployment/proxy", "spec: {image: v1}")
+			},
 			"FieldDiffers Deployment/proxy", "FieldDiffers Deployment/proxy",
 		},
 		"a PVC's size": {
-			func(s *worldtest.Script, _ worldtest.Operator) {
+			func(s *activitytest.Script, _ activitytest.Operator) {
 				s.Set(pvc, "spec: {resources: {requests: {storage: 2Gi}}}")
 			},
 			"FieldDiffers " + pvc, "FieldDiffers " + pvc,
 		},
 		"a child that never returns": {
-			func(s *worldtest.Script, _ worldtest.Operator) { s.Remove("Service/db") },
+			func(s *activitytest.Script, _ activitytest.Operator) { s.Remove("Service/db") },
 			"ObjectMissing Service/db", "ObjectMissing Service/db",
 		},
 		"a child of the old release": {
-			func(s *worldtest.Script, op worldtest.Operator) { op.Create("Service/old", s.OwnedBy("Database/db")) },
+			func(s *activitytest.Script, op activitytest.Operator) {
+				op.Create("Service/old", s.OwnedBy("Database/db"))
+			},
 			"ObjectExtra Service/old", "ObjectExtra Service/old",
 		},
 		"a PVC that is kept": {
-			happen: func(s *worldtest.Script, _ worldtest.Operator) { s.Add("PersistentVolumeClaim/data-db-2") },
+			happen: func(s *activitytest.Script, _ activitytest.Operator) { s.Add("PersistentVolumeClaim/data-db-2") },
 			fault:  "ObjectExtra PersistentVolumeClaim/data-db-2",
 		},
 		"a child that the operator replaced": {
-			happen: func(s *worldtest.Script, op worldtest.Operator) { op.Delete("Secret/db"); remake(s, op) },
+			happen: func(s *activitytest.Script, op activitytest.Operator) { op.Delete("Secret/db"); remake(s, op) },
 			fault:  "CountDiffers Secret/db",
 		},
 		"a stale checksum": {
-			happen: func(_ *worldtest.Script, op worldtest.Operator) {
+			happen: func(_ *activitytest.Script, op activitytest.Operator) {
 				op.Update("Deployment/proxy", "spec: {template: {metadata: {annotations: {checksum: 0a1b2c3d4e}}}}")
 			},
 			fault: "FieldDiffers Deployment/proxy",
 		},
 		"the release that it came from": {
-			happen: func(_ *worldtest.Script, op worldtest.Operator) {
+			happen: func(_ *activitytest.Script, op activitytest.Operator) {
 				op.Update("Database/db", "status: {upgradedFrom: v1}")
 			},
 			fault: "FieldDiffers Database/db",
 		},
-		"a child that a fault took": {happen: func(s *worldtest.Script, op worldtest.Operator) { s.Remove("Secret/db"); remake(s, op) }},
-		"a child that is replaced after an edit": {happen: func(s *worldtest.Script, op worldtest.Operator) {
-			s.Record(history.Record{Step: &history.Step{Verb: "patch", Phase: history.Passed, Objects: []history.Ref{s.Ref("Secret/db")}}})
+		"a child that a fault took": {happen: func(s *activitytest.Script, op activitytest.Operator) { s.Remove("Secret/db"); remake(s, op) }},
+		"a child that is replaced after an edit": {happen: func(s *activitytest.Script, op activitytest.Operator) {
+			s.Record(history.Record{Step: &history.Step{Traits: history.Traits{history.Edits}, Phase: history.Passed, Objects: []history.Ref{s.Ref("Secret/db")}}})
 			op.Delete("Secret/db")
 			remake(s, op)
 		}},
-		"a PVC that another made is tidied up": {happen: func(s *worldtest.Script, op worldtest.Operator) {
+		"a PVC that another made is tidied up": {happen: func(s *activitytest.Script, op activitytest.Operator) {
 			s.Add("PersistentVolumeClaim/data-db-2")
 			op.Delete("PersistentVolumeClaim/data-db-2")
 		}},
 		"a PVC's old label": {
-			happen: func(s *worldtest.Script, _ worldtest.Operator) { s.Set(pvc, "metadata: {labels: {version: v1}}") },
+			happen: func(s *activitytest.Script, _ activitytest.Operator) { s.Set(pvc, "metadata: {labels: {version: v1}}") },
 			fault:  "FieldDiffers " + pvc,
 		},
-		"generations and old conditions": {happen: func(s *worldtest.Script, op worldtest.Operator) {
+		"generations and old conditions": {happen: func(s *activitytest.Script, op activitytest.Operator) {
 			op.Update("Database/db", `status: {observedGeneration: 7, conditions: [{type: Ready, status: "True", reason: Recovered}, {type: Upgrading, status: "False"}]}`)
 		}},
 	} {
@@ -139,7 +143,7 @@ func TestCompare(t *testing.T) {
 
 func TestNoiseIsLearntFromCleanRuns(t *testing.T) {
 	leader := func(name string) happening {
-		return func(_ *worldtest.Script, op worldtest.Operator) {
+		return func(_ *activitytest.Script, op activitytest.Operator) {
 			op.Update("Database/db", "status: {leader: "+name+"}")
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // assigned are the fields, by kind, that Kubernetes fills in differently each
@@ -39,19 +39,26 @@ var reported = []string{"status.phase", "status.readyReplicas", "status.numberRe
 // bookkeeping are names that count or time an object's past wherever they occur.
 var bookkeeping = regexp.MustCompile(`(?i)(generation|resourceversion|uptime|heartbeat|restartcount|collisioncount)[a-z]*$`)
 
+// leaves are the scalars of an object, by their path as text.
+type leaves map[string]leaf
+
+type leaf struct {
+	path  field.Path
+	value any
+}
+
 // fields flattens an object to the scalars that two runs can agree on.
-func (n *namer) fields(o *world.Object) map[string]any {
-	flat := map[string]any{}
+func (n *namer) fields(o *graph.Object, schema field.Schema) leaves {
+	flat := leaves{}
 	builtIn := o.Is(o.Kind)
-	n.flatten("", map[string]any(o.State), func(path string, value any) {
-		within := func(parent string) bool { return field.Within(path, parent) }
+	n.flatten(schema, nil, map[string]any(o.State), func(path field.Path, value any) {
 		switch {
-		case value == nil || value == "" || slices.ContainsFunc(assigned[""], within) || bookkeeping.MatchString(path):
-		case builtIn && (slices.ContainsFunc(assigned[o.Kind], within) || within("status") && !slices.ContainsFunc(reported, within)):
-		case o.Is("Secret") && within("data"):
-			flat[path] = "<secret>" // a digest compares within one run only
+		case value == nil || value == "" || slices.ContainsFunc(assigned[""], path.Within) || bookkeeping.MatchString(path.Leaf()):
+		case builtIn && (slices.ContainsFunc(assigned[o.Kind], path.Within) || path.Under("status") && !slices.ContainsFunc(reported, path.Within)):
+		case o.Is("Secret") && path.Under("data"):
+			flat[path.String()] = leaf{path, "<secret>"} // a digest compares within one run only
 		default:
-			flat[path] = value
+			flat[path.String()] = leaf{path, value}
 		}
 	})
 	return flat
@@ -60,22 +67,22 @@ func (n *namer) fields(o *world.Object) map[string]any {
 // ordered are the lists in which order has a meaning.
 var ordered = []string{"args", "command"}
 
-func (n *namer) flatten(path string, value any, visit func(string, any)) {
+func (n *namer) flatten(schema field.Schema, path field.Path, value any, visit func(field.Path, any)) {
 	switch value := value.(type) {
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			n.flatten(field.Join(path, n.text(key)), value[key], visit)
+			n.flatten(schema.Field(key), path.Field(n.text(key)), value[key], visit)
 		}
 	case []any:
-		if slices.Contains(ordered, path[strings.LastIndexByte(path, '.')+1:]) {
+		if slices.Contains(ordered, path.Leaf()) {
 			visit(path, n.text(fmt.Sprintf("%q", value)))
 			return
 		}
-		n.flattenList(path, value, visit)
+		n.flattenList(schema, path, value, visit)
 	case string:
 		visit(path, n.text(value))
 	default:
-		if number, isNumber := world.Number(value); isNumber {
+		if number, isNumber := graph.Number(value); isNumber {
 			visit(path, number)
 		} else {
 			visit(path, value)
@@ -85,15 +92,12 @@ func (n *namer) flatten(path string, value any, visit func(string, any)) {
 
 // flattenList names items by key where they have one. Those that share a key
 // once it is normalised, or have none, are numbered in the order of their content.
-func (n *namer) flattenList(path string, list []any, visit func(string, any)) {
+func (n *namer) flattenList(schema field.Schema, path field.Path, list []any, visit func(field.Path, any)) {
 	type item struct {
 		key, content string
 		value        any
 	}
-	keyed, hasKeys := field.ByKey(list)
-	if !hasKeys {
-		keyed = field.Keyed(list)
-	}
+	keyed, hasKeys := schema.Items(list)
 	items := make([]item, 0, len(list))
 	for key, value := range keyed {
 		content, _ := json.Marshal(value) // it was decoded from JSON
@@ -114,6 +118,6 @@ func (n *namer) flattenList(path string, list []any, visit func(string, any)) {
 			key += "#" + strconv.Itoa(seen[it.key])
 		}
 		seen[it.key]++
-		n.flatten(path+"["+key+"]", it.value, visit)
+		n.flatten(schema, path.Named(key, it.value), it.value, visit)
 	}
 }

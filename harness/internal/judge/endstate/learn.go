@@ -8,8 +8,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/field"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // rehashed is s with the hashes of templates taken out of names. A template may
@@ -17,7 +16,7 @@ import (
 func (s *State) rehashed() *State {
 	plain := *s
 	plain.objects, plain.counts, plain.above = map[history.Ref][]*object{}, map[history.Ref]*count{}, map[history.Ref]history.Ref{}
-	for _, ref := range slices.SortedFunc(maps.Keys(s.counts), world.CompareRefs) {
+	for _, ref := range slices.SortedFunc(maps.Keys(s.counts), graph.CompareRefs) {
 		key := ref
 		key.Name = unhashed(ref.Name)
 		sum := cmp.Or(plain.counts[key], &count{})
@@ -25,7 +24,7 @@ func (s *State) rehashed() *State {
 		plain.above[key] = cmp.Or(s.above[ref], plain.above[key])
 		for _, o := range s.objects[ref] {
 			copied := *o
-			copied.fields = make(map[string]any, len(o.fields))
+			copied.fields = make(leaves, len(o.fields))
 			for path, value := range o.fields {
 				copied.fields[unhashed(path)] = value
 			}
@@ -47,10 +46,10 @@ func (c *comparison) learn() {
 					continue
 				}
 				theirs := values(pair[1].objects[ref])
-				for path, value := range values(objects) {
-					if theirs[path] == nil {
-						path = field.Unkeyed(path) // the keys of that list vary
-					} else if theirs[path] == value {
+				for path, own := range values(objects) {
+					if theirs[path].value == nil {
+						path = own.path.Unkeyed().String() // the keys of that list vary
+					} else if theirs[path].value == own.value {
 						continue
 					}
 					c.noisy[objectField{ref, path}] = true
@@ -62,27 +61,21 @@ func (c *comparison) learn() {
 
 // values are the fields of the objects that share a name. Where they disagree,
 // the value lists what they have.
-func values(objects []*object) map[string]any {
+func values(objects []*object) leaves {
 	if len(objects) == 1 {
 		return objects[0].fields
 	}
-	distinct := map[string][]any{}
+	merged, distinct := leaves{}, map[string][]string{}
 	for _, o := range objects {
-		for path, value := range o.fields {
-			if !slices.Contains(distinct[path], value) {
-				distinct[path] = append(distinct[path], value)
+		for path, own := range o.fields {
+			if text := fmt.Sprint(own.value); !slices.Contains(distinct[path], text) {
+				merged[path], distinct[path] = own, append(distinct[path], text)
 			}
 		}
 	}
-	merged := make(map[string]any, len(distinct))
-	for path, all := range distinct {
-		if merged[path] = all[0]; len(all) > 1 {
-			var texts []string
-			for _, value := range all {
-				texts = append(texts, fmt.Sprint(value))
-			}
-			slices.Sort(texts)
-			merged[path] = strings.Join(texts, " and ")
+	for path, texts := range distinct {
+		if slices.Sort(texts); len(texts) > 1 {
+			merged[path] = leaf{merged[path].path, strings.Join(texts, " and ")}
 		}
 	}
 	return merged

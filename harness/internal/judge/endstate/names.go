@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // namer takes out of names and values what differs from run to run.
@@ -19,7 +20,7 @@ var token = regexp.MustCompile(`[a-z0-9]+(-[a-z0-9]+)*`)
 
 // newNamer needs the objects in the order of their birth, since the name of a
 // pod is generated from that of its ReplicaSet.
-func newNamer(w *world.World, born []*world.Object, stems map[*world.Object]string) *namer {
+func newNamer(w *activity.World, born []*graph.Object, stems map[*graph.Object]string) *namer {
 	n := &namer{namespace: w.Header.Namespace, generated: map[string]string{}}
 	for _, o := range born {
 		parent := w.Parent(o)
@@ -41,7 +42,7 @@ func newNamer(w *world.World, born []*world.Object, stems map[*world.Object]stri
 	return n
 }
 
-func (n *namer) ref(o *world.Object) history.Ref {
+func (n *namer) ref(o *graph.Object) history.Ref {
 	return history.Ref{Group: o.Group, Kind: o.Kind, Namespace: n.text(o.Namespace), Name: n.text(o.Name)}
 }
 

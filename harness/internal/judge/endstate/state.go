@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
@@ -26,7 +27,7 @@ type State struct {
 type object struct {
 	// ref is its real name.
 	ref    history.Ref
-	fields map[string]any
+	fields leaves
 	// idle marks a workload that is scaled to nothing.
 	idle bool
 }
@@ -61,9 +62,9 @@ func (c *count) tally(usual int) (made, deleted int) {
 
 // Of reads a history up to its teardown.
 func Of(records iter.Seq2[history.Record, error]) (*State, error) {
-	w, state := world.New(), &State{objects: map[history.Ref][]*object{}, counts: map[history.Ref]*count{}, above: map[history.Ref]history.Ref{}}
-	var born []*world.Object
-	stems := map[*world.Object]string{}
+	w, state := activity.New(), &State{objects: map[history.Ref][]*object{}, counts: map[history.Ref]*count{}, above: map[history.Ref]history.Ref{}}
+	var born []*graph.Object
+	stems := map[*graph.Object]string{}
 	patched := map[history.Ref]int{}
 	for record, err := range records {
 		if err != nil {
@@ -97,7 +98,7 @@ func Of(records iter.Seq2[history.Record, error]) (*State, error) {
 
 // compared picks what shows an operator's work. What Kubernetes derives from
 // that would only repeat it, and pods are kept because they may lag behind.
-func compared(w *world.World, o *world.Object) bool {
+func compared(w *activity.World, o *graph.Object) bool {
 	if o.IsLock() || o.Is("ControllerRevision", "EndpointSlice", "Endpoints", "PersistentVolume", "Node", "CustomResourceDefinition") ||
 		o.Labels[kube.OperatorLabel] != "" || len(w.Installers(o.Ref)) > 0 {
 		return false
@@ -108,7 +109,7 @@ func compared(w *world.World, o *world.Object) bool {
 	return o.Author.Known() || o.Creator.Known() || w.Root(o) != nil
 }
 
-func (s *State) add(w *world.World, names *namer, o *world.Object) {
+func (s *State) add(w *activity.World, names *namer, o *graph.Object) {
 	ref := names.ref(o)
 	if root := w.Root(o); root != nil && root != o {
 		s.above[ref] = names.ref(root)
@@ -125,7 +126,7 @@ func (s *State) add(w *world.World, names *namer, o *world.Object) {
 	}
 	if !o.Gone {
 		s.objects[ref] = append(s.objects[ref], &object{
-			ref: o.Ref, fields: names.fields(o),
+			ref: o.Ref, fields: names.fields(o, w.SchemaOf(o)),
 			idle: o.IsWorkload() && !o.Is("DaemonSet") && o.State.Int("spec", "replicas") == 0,
 		})
 	}

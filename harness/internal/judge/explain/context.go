@@ -3,7 +3,8 @@ package explain
 import (
 	"slices"
 
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // tellContext adds what else the scenario has done that bears on a story: faults,
@@ -12,20 +13,20 @@ func (e *Explainer) tellContext(s *Story) {
 	if slices.Contains([]string{ClassMissing, ClaimUnprovisioned, Forbidden, WebhookFailed}, s.Reason) || s.Culprit.Kind == "Operator" {
 		e.tellShared(s)
 	}
-	var latest *world.Fault
+	var latest *activity.Fault
 	for _, fault := range e.world.Faults {
 		if fault.Healed {
 			latest = fault
 			continue
 		}
-		s.say("fault %s (%s) has been active since %s%s", fault.Name, fault.Kind, world.Clock(fault.Began), proof(fault))
+		s.say("fault %s (%s) has been active since %s%s", fault.Name, fault.Kind, graph.Clock(fault.Began), proof(fault))
 	}
 	if latest != nil && latest.Proof != "" {
-		s.say("fault %s (%s) lasted from %s to %s%s", latest.Name, latest.Kind, world.Clock(latest.Began), world.Clock(latest.Ended), proof(latest))
+		s.say("fault %s (%s) lasted from %s to %s%s", latest.Name, latest.Kind, graph.Clock(latest.Began), graph.Clock(latest.Ended), proof(latest))
 	}
 }
 
-func proof(fault *world.Fault) string {
+func proof(fault *activity.Fault) string {
 	if fault.Proof == "" {
 		return ""
 	}
@@ -54,7 +55,7 @@ func (e *Explainer) tellShared(s *Story) {
 
 // Setting tells only of the place of an object and of the faults, for a finding
 // that is its own cause.
-func (e *Explainer) Setting(o *world.Object) *Story {
+func (e *Explainer) Setting(o *graph.Object) *Story {
 	s := &Story{}
 	if o != nil {
 		for _, parent := range e.world.Lineage(o)[1:] {

@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
 )
 
-// The reasons that only an explanation can find, beside those of world.Flaw and
+// The reasons that only an explanation can find, beside those of graph.Flaw and
 // quiescence.Outage.
 const (
 	ClassMissing       = "ClassMissing"
@@ -111,24 +112,24 @@ func (s *Story) append(other *Story) {
 
 // Explainer explains one moment. It must not outlive the next record.
 type Explainer struct {
-	world    *world.World
+	world    *activity.World
 	now      time.Duration
 	outages  []quiescence.Outage
-	loops    map[*world.Object]*quiescence.Churn // by top-level resource
-	children map[*world.Object][]*world.Object
-	roots    []*world.Object
+	loops    map[*graph.Object]*quiescence.Churn // by top-level resource
+	children map[*graph.Object][]*graph.Object
+	roots    []*graph.Object
 	// targets and rejections are by top-level resource; nil holds the rest.
-	targets    map[*world.Object][]*world.Target
-	rejections map[*world.Object][]*world.Rejection
-	rootNames  map[string]*world.Object
+	targets    map[*graph.Object][]*activity.Target
+	rejections map[*graph.Object][]*activity.Rejection
+	rootNames  map[string]*graph.Object
 }
 
 // New indexes the world once, so that each story costs only its own objects.
-func New(w *world.World, now time.Duration, outages []quiescence.Outage, loops []*quiescence.Churn) *Explainer {
+func New(w *activity.World, now time.Duration, outages []quiescence.Outage, loops []*quiescence.Churn) *Explainer {
 	e := &Explainer{
-		world: w, now: now, outages: outages, children: map[*world.Object][]*world.Object{}, rootNames: map[string]*world.Object{},
-		loops:   map[*world.Object]*quiescence.Churn{},
-		targets: map[*world.Object][]*world.Target{}, rejections: map[*world.Object][]*world.Rejection{},
+		world: w, now: now, outages: outages, children: map[*graph.Object][]*graph.Object{}, rootNames: map[string]*graph.Object{},
+		loops:   map[*graph.Object]*quiescence.Churn{},
+		targets: map[*graph.Object][]*activity.Target{}, rejections: map[*graph.Object][]*activity.Rejection{},
 	}
 	for _, o := range w.Live().Sorted() {
 		if parent := w.Parent(o); parent != nil {
@@ -141,7 +142,7 @@ func New(w *world.World, now time.Duration, outages []quiescence.Outage, loops [
 	}
 	for _, loop := range loops {
 		// A loop over a status disturbs nothing below it.
-		if root := w.Root(loop.Object); root != nil && loop.Name != "" && !strings.HasPrefix(loop.Sample.Path, "status") && (e.loops[root] == nil || loop.Object.IsWorkload()) {
+		if root := w.Root(loop.Object); root != nil && loop.Name != "" && !loop.Sample.Path.Under("status") && (e.loops[root] == nil || loop.Object.IsWorkload()) {
 			e.loops[root] = loop
 		}
 	}
@@ -160,7 +161,7 @@ func New(w *world.World, now time.Duration, outages []quiescence.Outage, loops [
 
 // rootOf is the resource that an object is under or, failing that, named after.
 // An object that was never made can be placed only by its name.
-func (e *Explainer) rootOf(ref history.Ref) *world.Object {
+func (e *Explainer) rootOf(ref history.Ref) *graph.Object {
 	if root := e.world.Root(e.world.Find(ref)); root != nil {
 		return root
 	}
@@ -204,7 +205,7 @@ func (e *Explainer) Object(ref history.Ref) *Story {
 }
 
 // likeliestRoot is the only resource, or the first that is in trouble.
-func (e *Explainer) likeliestRoot() *world.Object {
+func (e *Explainer) likeliestRoot() *graph.Object {
 	if len(e.roots) == 1 {
 		return e.roots[0]
 	}
@@ -217,7 +218,7 @@ func (e *Explainer) likeliestRoot() *world.Object {
 }
 
 // tellPlace says how an object hangs under its resource, and when it last changed.
-func (e *Explainer) tellPlace(s *Story, o *world.Object) {
+func (e *Explainer) tellPlace(s *Story, o *graph.Object) {
 	var above []string
 	for _, parent := range e.world.Lineage(o)[1:] {
 		above = append(above, parent.String())
@@ -225,7 +226,7 @@ func (e *Explainer) tellPlace(s *Story, o *world.Object) {
 	}
 	s.Stalled = o.Changed
 	if len(above) > 0 {
-		s.say("%s is under %s, and last changed at %s", o.Ref, strings.Join(above, ", under "), world.Clock(o.Changed))
+		s.say("%s is under %s, and last changed at %s", o.Ref, strings.Join(above, ", under "), graph.Clock(o.Changed))
 	}
 }
 
@@ -237,7 +238,7 @@ func (e *Explainer) tellAbsence(s *Story, ref history.Ref) {
 		s.say("%s has never existed", ref)
 		return
 	}
-	s.say("%s was deleted at %s%s", ref, world.Clock(o.Deletion.At), Deleter(o))
+	s.say("%s was deleted at %s%s", ref, graph.Clock(o.Deletion.At), Deleter(o))
 	if installers := e.world.Installers(ref); len(installers) > 0 {
 		s.say("%s was installed by %s", ref, Installers(installers))
 	}
@@ -247,8 +248,8 @@ func (e *Explainer) tellAbsence(s *Story, ref history.Ref) {
 }
 
 // Deleter says by whom or during which step an object was deleted.
-func Deleter(o *world.Object) string {
-	switch step := world.StepName(o.Deletion.Step); {
+func Deleter(o *graph.Object) string {
+	switch step := graph.StepName(o.Deletion.Step); {
 	case o.Deletion.By.Known():
 		return " by " + o.Deletion.By.String()
 	case step == "teardown":
@@ -260,12 +261,12 @@ func Deleter(o *world.Object) string {
 }
 
 // Installers names installs: helm (as "a") and olm (as "b").
-func Installers(operators []*world.Operator) string {
+func Installers(operators []*activity.Operator) string {
 	var names []string
 	for _, op := range operators {
 		name := fmt.Sprintf("%s (as %q", op.Installer, op.Name)
 		if !op.Present() {
-			name += ", uninstalled at " + world.Clock(op.PhaseAt)
+			name += ", uninstalled at " + graph.Clock(op.PhaseAt)
 		}
 		names = append(names, name+")")
 	}

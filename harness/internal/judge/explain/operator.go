@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // repeatedly is how often something must happen to be more than chance.
@@ -17,7 +18,7 @@ const repeatedly = 3
 
 // tellOperators says what the operators last did about a resource, which is nil
 // if none is known. Later causes override earlier ones.
-func (e *Explainer) tellOperators(s *Story, root, focus *world.Object) {
+func (e *Explainer) tellOperators(s *Story, root, focus *graph.Object) {
 	if root != nil && e.world.Abandoned(root) {
 		s.say("no operator that is still installed reconciles %s", root.Ref)
 		return
@@ -27,7 +28,7 @@ func (e *Explainer) tellOperators(s *Story, root, focus *world.Object) {
 		e.tellRequests(s, root, focus, failing)
 		e.tellRereads(s, root)
 		if loop := e.loops[root]; loop != nil {
-			s.say("%s does not stay as it is: operators have changed it %d times since %s", loop.Ref, loop.Writes.Count, world.Clock(loop.Writes.Since))
+			s.say("%s does not stay as it is: operators have changed it %d times since %s", loop.Ref, loop.Writes.Count, graph.Clock(loop.Writes.Since))
 			s.blame(conduct, KeepsChanging, loop.Ref)
 		}
 	}
@@ -44,7 +45,7 @@ func (e *Explainer) tellOperators(s *Story, root, focus *world.Object) {
 		}
 	}
 	for _, outage := range e.outages {
-		if root == nil || outage.Operator.Reads(root) || !slices.ContainsFunc(e.world.Operators, func(op *world.Operator) bool { return op.Reads(root) }) {
+		if root == nil || outage.Operator.Reads(root) || !slices.ContainsFunc(e.world.Operators, func(op *activity.Operator) bool { return op.Reads(root) }) {
 			e.tellOutage(s, outage)
 		}
 	}
@@ -56,7 +57,7 @@ func (e *Explainer) tellOperators(s *Story, root, focus *world.Object) {
 }
 
 // disturbed is when an operator last had cause to go over a resource again.
-func (e *Explainer) disturbed(root *world.Object) time.Duration {
+func (e *Explainer) disturbed(root *graph.Object) time.Duration {
 	at := root.SpecChanged
 	if root.Deletion != nil {
 		at = max(at, root.Deletion.At)
@@ -71,21 +72,21 @@ func (e *Explainer) disturbed(root *world.Object) time.Duration {
 
 // recent reports whether something that happened then may still be going on. A
 // back-off that doubles is idle for up to half of the time that it has run.
-func (e *Explainer) recent(then time.Duration, root *world.Object) bool {
+func (e *Explainer) recent(then time.Duration, root *graph.Object) bool {
 	header := e.world.Header
 	return e.now-then <= max(2*header.Quiet, min(e.now-e.disturbed(root), header.Timeout)*3/5)
 }
 
-func (e *Explainer) rereads(target *world.Target, root *world.Object) bool {
-	return target.Reads >= repeatedly && !world.Writes(target.Last.Request) && e.recent(target.Last.At, root)
+func (e *Explainer) rereads(target *activity.Target, root *graph.Object) bool {
+	return target.Reads >= repeatedly && !activity.Writes(target.Last.Request) && e.recent(target.Last.At, root)
 }
 
 // tellRequests tells of the last write about a resource, and of silence after it.
-func (e *Explainer) tellRequests(s *Story, root, focus *world.Object, failing bool) {
-	if len(e.world.Operators) == 0 || slices.ContainsFunc(e.world.Operators, func(op *world.Operator) bool { return op.Unproxied }) {
+func (e *Explainer) tellRequests(s *Story, root, focus *graph.Object, failing bool) {
+	if len(e.world.Operators) == 0 || slices.ContainsFunc(e.world.Operators, func(op *activity.Operator) bool { return op.Unproxied }) {
 		return
 	}
-	var previous, last, write *world.Call
+	var previous, last, write *activity.Call
 	for _, target := range e.targets[root] {
 		previous, last = last, target.Last
 		if target.Write != nil && (write == nil || target.Write.At >= write.At) {
@@ -93,7 +94,7 @@ func (e *Explainer) tellRequests(s *Story, root, focus *world.Object, failing bo
 		}
 	}
 	if write != nil && write != last {
-		s.say("the operator last wrote at %s (%s)", world.Clock(write.At), e.world.Describe(write.Request))
+		s.say("the operator last wrote at %s (%s)", graph.Clock(write.At), e.world.Describe(write.Request))
 	}
 	switch {
 	case last == nil:
@@ -101,13 +102,13 @@ func (e *Explainer) tellRequests(s *Story, root, focus *world.Object, failing bo
 	case e.recent(last.At, root) && len(e.rejections[root]) > 0:
 		return
 	case e.recent(last.At, root):
-		s.say("the operator's latest request about %s was at %s, to %s%s", root.Ref, world.Clock(last.At), e.world.Describe(last.Request), e.detail(last))
+		s.say("the operator's latest request about %s was at %s, to %s%s", root.Ref, graph.Clock(last.At), e.world.Describe(last.Request), e.detail(last))
 		return
 	default:
 		s.say("operator %s has been silent about %s for %s: its last request was at %s, to %s%s",
-			last.Operator, root.Ref, world.Span(e.now-last.At), world.Clock(last.At), e.world.Describe(last.Request), e.detail(last))
-		if previous != nil && previous != write && world.Writes(last.Request) {
-			s.say("before that, at %s, it asked to %s%s", world.Clock(previous.At), e.world.Describe(previous.Request), e.detail(previous))
+			last.Operator, root.Ref, graph.Span(e.now-last.At), graph.Clock(last.At), e.world.Describe(last.Request), e.detail(last))
+		if previous != nil && previous != write && activity.Writes(last.Request) {
+			s.say("before that, at %s, it asked to %s%s", graph.Clock(previous.At), e.world.Describe(previous.Request), e.detail(previous))
 		}
 		s.relate(e.world.RefOf(last.Request))
 		s.Stalled = max(s.Stalled, last.At)
@@ -118,7 +119,7 @@ func (e *Explainer) tellRequests(s *Story, root, focus *world.Object, failing bo
 	s.blame(conduct, OperatorSilent, root.Ref)
 	for _, op := range e.world.Operators {
 		if other := e.stuckOn(op, root); other != nil && op.Reads(root) {
-			s.say("operator %s has asked for nothing at all since %s, when it came to %s", op.Name, world.Clock(op.Last.At), other.Ref)
+			s.say("operator %s has asked for nothing at all since %s, when it came to %s", op.Name, graph.Clock(op.Last.At), other.Ref)
 			s.blame(conduct, OperatorSilent, other.Ref)
 		}
 	}
@@ -126,11 +127,11 @@ func (e *Explainer) tellRequests(s *Story, root, focus *world.Object, failing bo
 
 // owes reports whether silence is a fault. An operator with nothing to do is
 // silent too, and so is one that has said in the status what it waits for.
-func (e *Explainer) owes(s *Story, root, focus *world.Object, last *world.Call) bool {
+func (e *Explainer) owes(s *Story, root, focus *graph.Object, last *activity.Call) bool {
 	switch {
-	case last == nil, root.Deletion != nil, s.Reason == world.PodsOutdated, root.Flaw != nil && root.Flaw.Reason == world.GenerationBehind:
+	case last == nil, root.Deletion != nil, s.Reason == graph.PodsOutdated, root.Flaw != nil && root.Flaw.Reason == graph.GenerationBehind:
 		return true
-	case world.Writes(last.Request) || last.At < e.disturbed(root):
+	case activity.Writes(last.Request) || last.At < e.disturbed(root):
 		return false
 	case root.Flaw != nil:
 		return s.weight < owed
@@ -139,12 +140,12 @@ func (e *Explainer) owes(s *Story, root, focus *world.Object, last *world.Call) 
 		return false
 	}
 	if other, at := e.revisited(root, last.At); other != nil {
-		s.say("the operator came back to %s at %s, whose spec had not changed, but not to %s", other.Ref, world.Clock(at), root.Ref)
+		s.say("the operator came back to %s at %s, whose spec had not changed, but not to %s", other.Ref, graph.Clock(at), root.Ref)
 		return true
 	}
 	// A pass began, ended on a read, and never came to the object in question.
 	lineage := e.world.Lineage(focus)
-	return !slices.ContainsFunc(e.targets[root], func(target *world.Target) bool {
+	return !slices.ContainsFunc(e.targets[root], func(target *activity.Target) bool {
 		o := e.world.Find(e.world.RefOf(target.Last.Request))
 		return o != root && target.Last != last && target.Last.At >= e.disturbed(root) && slices.Contains(lineage, o)
 	})
@@ -152,7 +153,7 @@ func (e *Explainer) owes(s *Story, root, focus *world.Object, last *world.Call) 
 
 // revisited finds another resource of root's kind that the operator went over by
 // itself long after then. It would have done so for root, had that pass ended.
-func (e *Explainer) revisited(root *world.Object, then time.Duration) (*world.Object, time.Duration) {
+func (e *Explainer) revisited(root *graph.Object, then time.Duration) (*graph.Object, time.Duration) {
 	for _, other := range e.roots {
 		if targets := e.targets[other]; other.Kind == root.Kind && other.Flaw == nil && other.SpecChanged < then && len(targets) > 0 {
 			if at := targets[len(targets)-1].Last.At; at-then >= e.world.Header.Timeout/3 {
@@ -164,10 +165,10 @@ func (e *Explainer) revisited(root *world.Object, then time.Duration) (*world.Ob
 }
 
 // detail says what the operator got from its last request.
-func (e *Explainer) detail(call *world.Call) string {
+func (e *Explainer) detail(call *activity.Call) string {
 	o := e.world.Get(e.world.RefOf(call.Request))
 	switch {
-	case !world.Accepted(call.Request):
+	case !activity.Accepted(call.Request):
 		return ", which failed: " + answer(call.Request)
 	case o != nil && o.Is("PersistentVolumeClaim"):
 		return ", which is " + o.State.String("status", "phase") + " and asks for " + o.State.String("spec", "resources", "requests", "storage")
@@ -181,7 +182,7 @@ func answer(r *history.Request) string {
 
 // tellRereads tells of an object that the operator keeps reading, and that is
 // missing or not ready. Reading what is in order says nothing.
-func (e *Explainer) tellRereads(s *Story, root *world.Object) {
+func (e *Explainer) tellRereads(s *Story, root *graph.Object) {
 	targets := e.targets[root]
 	if len(e.roots) == 1 {
 		targets = slices.Concat(e.targets[nil], targets)
@@ -193,7 +194,7 @@ func (e *Explainer) tellRereads(s *Story, root *world.Object) {
 		if ref.Name == "" || o == root || !e.rereads(target, root) || !missing && (o == nil || o.Flaw == nil) {
 			continue
 		}
-		s.say("the operator has read %s %d times since %s, last at %s", ref, target.Reads, world.Clock(target.ReadSince), world.Clock(target.Last.At))
+		s.say("the operator has read %s %d times since %s, last at %s", ref, target.Reads, graph.Clock(target.ReadSince), graph.Clock(target.Last.At))
 		s.relate(ref)
 		if missing {
 			e.tellAbsence(s, ref)
@@ -209,10 +210,10 @@ func (e *Explainer) tellRereads(s *Story, root *world.Object) {
 
 // tellLog quotes the last error that names a resource, and reports whether such
 // errors keep coming.
-func (e *Explainer) tellLog(s *Story, root *world.Object) bool {
+func (e *Explainer) tellLog(s *Story, root *graph.Object) bool {
 	failing, since := false, e.disturbed(root)
 	for _, op := range e.world.Operators {
-		lines := slices.DeleteFunc(slices.Clone(op.Log.Errors), func(line world.Line) bool {
+		lines := slices.DeleteFunc(slices.Clone(op.Log.Errors), func(line activity.Line) bool {
 			return line.At < since || !e.concerns(line, root) || strings.Contains(line.Text, "the object has been modified")
 		})
 		if len(lines) == 0 {
@@ -223,10 +224,10 @@ func (e *Explainer) tellLog(s *Story, root *world.Object) bool {
 		if names(last.Text, root.Name) {
 			about = " about " + root.Name
 		}
-		s.say("the last error that operator %s logged%s, at %s: %s", op.Name, about, world.Clock(last.At), last.Gist)
+		s.say("the last error that operator %s logged%s, at %s: %s", op.Name, about, graph.Clock(last.At), last.Gist)
 		if len(lines) >= repeatedly && e.recent(last.At, root) {
 			failing = true
-			if strings.Contains(last.Gist, "panic") || world.RuntimeException.MatchString(last.Exception) {
+			if strings.Contains(last.Gist, "panic") || activity.RuntimeException.MatchString(last.Exception) {
 				s.blame(conduct, Crashes, op.Ref())
 			} else if s.weight == symptom && s.Culprit == root.Ref {
 				s.blame(owed, ReconcileFailing, root.Ref)
@@ -238,7 +239,7 @@ func (e *Explainer) tellLog(s *Story, root *world.Object) bool {
 
 // concerns reports whether an error may be about a resource. A stack trace names
 // none, so it counts if there is only one.
-func (e *Explainer) concerns(line world.Line, root *world.Object) bool {
+func (e *Explainer) concerns(line activity.Line, root *graph.Object) bool {
 	return names(line.Text, root.Name) || line.Exception != "" && len(e.roots) == 1
 }
 

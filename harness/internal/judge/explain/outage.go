@@ -4,8 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
 )
 
 // Outage explains an operator that is not at work.
@@ -23,13 +24,13 @@ func (e *Explainer) tellOutage(s *Story, outage quiescence.Outage) {
 	s.relate(outage.Object)
 	for _, instance := range slices.Backward(op.Instances) {
 		if instance.HasExited() && instance.Exited >= op.PhaseAt {
-			s.say("%s last exited at %s, with code %d", instance.Writer, world.Clock(instance.Exited), instance.ExitCode)
+			s.say("%s last exited at %s, with code %d", instance.Writer, graph.Clock(instance.Exited), instance.ExitCode)
 			break
 		}
 	}
 	for _, lock := range e.world.Locks(op) {
 		if lock.Ref == outage.Object && lock.Holder != nil {
-			s.say("%s was last renewed at %s, by %s", lock.Ref, world.Clock(lock.Renewed), lock.Holder.Writer)
+			s.say("%s was last renewed at %s, by %s", lock.Ref, graph.Clock(lock.Renewed), lock.Holder.Writer)
 		}
 	}
 	for _, ref := range op.Objects {
@@ -41,11 +42,11 @@ func (e *Explainer) tellOutage(s *Story, outage quiescence.Outage) {
 		}
 	}
 	if lines := op.Log.Errors; len(lines) > 0 {
-		s.say("the last error that operator %s logged, at %s: %s", op.Name, world.Clock(lines[len(lines)-1].At), lines[len(lines)-1].Gist)
+		s.say("the last error that operator %s logged, at %s: %s", op.Name, graph.Clock(lines[len(lines)-1].At), lines[len(lines)-1].Gist)
 	}
 	if last := op.Last; last != nil && outage.Reason == quiescence.NotWatching {
 		s.say("operator %s has been silent for %s: its last request was at %s, to %s%s",
-			op.Name, world.Span(e.now-last.At), world.Clock(last.At), e.world.Describe(last.Request), e.detail(last))
+			op.Name, graph.Span(e.now-last.At), graph.Clock(last.At), e.world.Describe(last.Request), e.detail(last))
 		ref := e.world.RefOf(last.Request)
 		if s.relate(ref); e.rootOf(ref) != nil {
 			s.relate(e.rootOf(ref).Ref)
@@ -57,12 +58,12 @@ func (e *Explainer) tellOutage(s *Story, outage quiescence.Outage) {
 
 // tellExits tells of an operator that has kept exiting since then. It is silent,
 // or away, only because of that.
-func (e *Explainer) tellExits(s *Story, op *world.Operator, then time.Duration) {
+func (e *Explainer) tellExits(s *Story, op *activity.Operator, then time.Duration) {
 	exits := op.Exits
 	if exits.Count < 2 || exits.Last < then || e.now >= e.world.Lapses(exits) {
 		return
 	}
-	s.say("operator %s has exited by itself %d times since %s, last at %s", op.Name, exits.Count, world.Clock(exits.Since), world.Clock(exits.Last))
+	s.say("operator %s has exited by itself %d times since %s, last at %s", op.Name, exits.Count, graph.Clock(exits.Since), graph.Clock(exits.Last))
 	if s.weight < owed || s.Reason == OperatorSilent || s.Culprit == op.Ref() && s.Reason != Forbidden {
 		s.blame(conduct, Crashes, op.Ref())
 	}
@@ -70,7 +71,7 @@ func (e *Explainer) tellExits(s *Story, op *world.Operator, then time.Duration) 
 
 // stuckOn is the unready resource that the operator's very last request was
 // about, if it has made none since root gave it work. One hang stops them all.
-func (e *Explainer) stuckOn(op *world.Operator, root *world.Object) *world.Object {
+func (e *Explainer) stuckOn(op *activity.Operator, root *graph.Object) *graph.Object {
 	if op.Last == nil || op.Last.At >= e.disturbed(root) {
 		return nil
 	}

@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // tellPod goes through what a pod needs, in the order in which it needs it.
-func (e *Explainer) tellPod(s *Story, pod *world.Object, depth int) {
+func (e *Explainer) tellPod(s *Story, pod *graph.Object, depth int) {
 	if pod.Flaw == nil {
 		return
 	}
@@ -17,12 +17,12 @@ func (e *Explainer) tellPod(s *Story, pod *world.Object, depth int) {
 		e.tellMissingSources(s, pod) || e.tellContainers(s, pod) || e.tellGates(s, pod) {
 		return
 	}
-	if ready := pod.State.Condition("Ready"); !e.tellEvent(s, pod) && world.Says(ready) != "" {
-		s.say("its Ready condition is %v%s", ready["status"], world.Says(ready))
+	if ready := pod.State.Condition("Ready"); !e.tellEvent(s, pod) && graph.Says(ready) != "" {
+		s.say("its Ready condition is %v%s", ready["status"], graph.Says(ready))
 	}
 }
 
-func (e *Explainer) tellPodPVCs(s *Story, pod *world.Object, depth int) bool {
+func (e *Explainer) tellPodPVCs(s *Story, pod *graph.Object, depth int) bool {
 	if pod.State.String("spec", "nodeName") != "" {
 		return false
 	}
@@ -45,7 +45,7 @@ func (e *Explainer) tellPodPVCs(s *Story, pod *world.Object, depth int) bool {
 	return false
 }
 
-func (e *Explainer) tellScheduling(s *Story, pod *world.Object) bool {
+func (e *Explainer) tellScheduling(s *Story, pod *graph.Object) bool {
 	if pod.State.String("spec", "nodeName") != "" {
 		return false
 	}
@@ -58,12 +58,12 @@ func (e *Explainer) tellScheduling(s *Story, pod *world.Object) bool {
 	if scheduled == nil {
 		return false
 	}
-	s.say("it has no node%s", world.Says(scheduled))
+	s.say("it has no node%s", graph.Says(scheduled))
 	s.blame(blocker, Unschedulable, pod.Ref)
 	return true
 }
 
-func (e *Explainer) tellNode(s *Story, pod *world.Object) bool {
+func (e *Explainer) tellNode(s *Story, pod *graph.Object) bool {
 	ref := history.Ref{Kind: "Node", Name: pod.State.String("spec", "nodeName")}
 	switch node := e.world.Find(ref); {
 	case node == nil || node.State.Holds("Ready"):
@@ -71,13 +71,13 @@ func (e *Explainer) tellNode(s *Story, pod *world.Object) bool {
 	case node.Gone:
 		e.tellAbsence(s, ref)
 	default:
-		s.say("its node, %s, is not ready%s", ref, world.Says(node.State.Condition("Ready")))
+		s.say("its node, %s, is not ready%s", ref, graph.Says(node.State.Condition("Ready")))
 	}
 	s.blame(blocker, NodeNotReady, ref)
 	return true
 }
 
-func (e *Explainer) tellMissingSources(s *Story, pod *world.Object) bool {
+func (e *Explainer) tellMissingSources(s *Story, pod *graph.Object) bool {
 	if pod.State.String("status", "phase") == "Running" {
 		return false
 	}
@@ -103,9 +103,9 @@ func missingReason(ref history.Ref) string {
 }
 
 // sources lists the Secrets and ConfigMaps that a pod cannot do without.
-func sources(pod *world.Object) []history.Ref {
+func sources(pod *graph.Object) []history.Ref {
 	var refs []history.Ref
-	need := func(kind string, source world.Fields, key string) {
+	need := func(kind string, source graph.Fields, key string) {
 		if name := source.String(key); name != "" && source["optional"] != true && name != "kube-root-ca.crt" {
 			refs = append(refs, history.Ref{Kind: kind, Namespace: pod.Namespace, Name: name})
 		}
@@ -131,7 +131,7 @@ func sources(pod *world.Object) []history.Ref {
 	return refs
 }
 
-func (e *Explainer) tellContainers(s *Story, pod *world.Object) bool {
+func (e *Explainer) tellContainers(s *Story, pod *graph.Object) bool {
 	for _, container := range slices.Concat(pod.State.List("status", "initContainerStatuses"), pod.State.List("status", "containerStatuses")) {
 		name, waiting := container.String("name"), container.Map("state", "waiting")
 		ended := container.Map("state", "terminated")
@@ -141,29 +141,29 @@ func (e *Explainer) tellContainers(s *Story, pod *world.Object) bool {
 		switch reason := waiting.String("reason"); {
 		case container["ready"] == true:
 		case reason == "ErrImagePull" || reason == "ImagePullBackOff" || reason == "InvalidImageName" || reason == "ErrImageNeverPull":
-			s.say("its container %s cannot get the image %s%s", name, container.String("image"), world.Says(waiting))
+			s.say("its container %s cannot get the image %s%s", name, container.String("image"), graph.Says(waiting))
 			s.blame(blocker, ImagePull, pod.Ref)
 			return true
 		case reason == "CrashLoopBackOff" || container.Int("restartCount") > 1 && ended != nil:
-			s.say("its container %s keeps exiting: %d restarts, last with code %d%s", name, container.Int("restartCount"), ended.Int("exitCode"), world.Says(ended))
+			s.say("its container %s keeps exiting: %d restarts, last with code %d%s", name, container.Int("restartCount"), ended.Int("exitCode"), graph.Says(ended))
 			s.blame(blocker, CrashLoop, pod.Ref)
 			return true
 		case waiting.String("message") != "":
-			s.say("its container %s waits%s", name, world.Says(waiting))
+			s.say("its container %s waits%s", name, graph.Says(waiting))
 			return true
 		}
 	}
 	return false
 }
 
-func (e *Explainer) tellGates(s *Story, pod *world.Object) bool {
+func (e *Explainer) tellGates(s *Story, pod *graph.Object) bool {
 	closed := pod.ClosedGates()
 	if len(closed) == 0 || !pod.State.Holds("ContainersReady") {
 		return false
 	}
 	state := "has never been set"
 	if gate := pod.State.Condition(closed[0]); gate != nil {
-		state = "is " + gate.String("status") + world.Says(gate)
+		state = "is " + gate.String("status") + graph.Says(gate)
 	}
 	s.say("its containers are ready, but its readiness gate %s is closed: that condition %s", closed[0], state)
 	s.blame(owed, GateClosed, pod.Ref)

@@ -8,25 +8,26 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
-func classOf(pvc *world.Object) history.Ref {
+func classOf(pvc *graph.Object) history.Ref {
 	return history.Ref{Group: "storage.k8s.io", Kind: "StorageClass", Name: pvc.State.String("spec", "storageClassName")}
 }
 
-func (e *Explainer) bindsLate(pvc *world.Object) bool {
+func (e *Explainer) bindsLate(pvc *graph.Object) bool {
 	class := e.world.Get(classOf(pvc))
 	return class != nil && class.State.String("volumeBindingMode") == "WaitForFirstConsumer"
 }
 
-func (e *Explainer) tellPVC(s *Story, pvc *world.Object) {
+func (e *Explainer) tellPVC(s *Story, pvc *graph.Object) {
 	if pvc.Flaw == nil {
 		return
 	}
 	ref := classOf(pvc)
 	switch class := e.world.Get(ref); {
-	case pvc.State.String("status", "phase") == "Lost" || pvc.Flaw.Reason == world.ResizePending:
+	case pvc.State.String("status", "phase") == "Lost" || pvc.Flaw.Reason == graph.ResizePending:
 		s.say("%s %s", pvc.Ref, pvc.Flaw.Text)
 		e.tellEvent(s, pvc)
 		s.blame(blocker, pvc.Flaw.Reason, pvc.Ref)
@@ -51,7 +52,7 @@ func (e *Explainer) tellPVC(s *Story, pvc *world.Object) {
 
 // tellOutgrown tells of a PVC that is smaller than its set's template. No check
 // objects to that, since an operator may mean the size for new pods only.
-func (e *Explainer) tellOutgrown(s *Story, pvc *world.Object) {
+func (e *Explainer) tellOutgrown(s *Story, pvc *graph.Object) {
 	set, ordinal := e.world.Template(pvc)
 	if set == nil {
 		return
@@ -63,7 +64,7 @@ func (e *Explainer) tellOutgrown(s *Story, pvc *world.Object) {
 		}
 		s.say("%s still asks for %s, but its template in %s for %s: a template sizes only new PVCs", pvc.Ref, &has, set.Ref, &wants)
 		if old := set.Predecessor; old != nil && old.Deletion != nil {
-			s.say("%s was deleted at %s%s, and made again at %s", set.Ref, world.Clock(old.Deletion.At), Deleter(old), world.Clock(set.Born))
+			s.say("%s was deleted at %s%s, and made again at %s", set.Ref, graph.Clock(old.Deletion.At), Deleter(old), graph.Clock(set.Born))
 		}
 		if !pvc.Author.Known() {
 			s.say("no operator has ever changed %s", pvc.Ref)
@@ -74,14 +75,14 @@ func (e *Explainer) tellOutgrown(s *Story, pvc *world.Object) {
 }
 
 // requested is the size that a PVC or a template asks for, which the API server has validated.
-func requested(pvc world.Fields) resource.Quantity {
+func requested(pvc graph.Fields) resource.Quantity {
 	size, _ := resource.ParseQuantity(pvc.String("spec", "resources", "requests", "storage"))
 	return size
 }
 
 // tellIdlePVCs tells of a PVC that no pod uses. Such a PVC is healthy, so
 // it is a cause only if the operator shows that it waits for it.
-func (e *Explainer) tellIdlePVCs(s *Story, root *world.Object, below []*world.Object) {
+func (e *Explainer) tellIdlePVCs(s *Story, root *graph.Object, below []*graph.Object) {
 	for _, pvc := range below {
 		if !pvc.Is("PersistentVolumeClaim") || pvc.Flaw == nil || len(e.world.Users(pvc.Ref)) > 0 {
 			continue
@@ -92,7 +93,7 @@ func (e *Explainer) tellIdlePVCs(s *Story, root *world.Object, below []*world.Ob
 		switch waits := e.waitsFor(root, pvc); {
 		case waits != "" && story.weight < owed:
 			story.say("that is a cycle: the PVC waits for a pod, the pod for the operator, and the operator for the PVC (%s)", waits)
-			story.blame(blocker, world.ClaimPending, pvc.Ref)
+			story.blame(blocker, graph.ClaimPending, pvc.Ref)
 		case waits == "" && (root.Flaw == nil || story.weight < owed):
 			story.Reason = ""
 		}
@@ -101,7 +102,7 @@ func (e *Explainer) tellIdlePVCs(s *Story, root *world.Object, below []*world.Ob
 	}
 }
 
-func (e *Explainer) tellIdlePVC(s *Story, pvc *world.Object) {
+func (e *Explainer) tellIdlePVC(s *Story, pvc *graph.Object) {
 	s.say("%s is Pending: class %q binds when a pod uses the PVC", pvc.Ref, classOf(pvc).Name)
 	if set, ordinal := e.world.Template(pvc); set != nil && !set.Gone && set.State.Int("spec", "replicas") <= ordinal {
 		s.say("no pod uses it: %s still has replicas: %d", set.Ref, set.State.Int("spec", "replicas"))
@@ -112,7 +113,7 @@ func (e *Explainer) tellIdlePVC(s *Story, pvc *world.Object) {
 }
 
 // waitsFor is the sign that an operator still waits for an object, if there is one.
-func (e *Explainer) waitsFor(root, o *world.Object) string {
+func (e *Explainer) waitsFor(root, o *graph.Object) string {
 	for _, target := range e.targets[root] {
 		if e.world.RefOf(target.Last.Request) == o.Ref && e.rereads(target, root) {
 			return "it keeps reading it"
@@ -125,7 +126,7 @@ func (e *Explainer) waitsFor(root, o *world.Object) string {
 		return "its status names it"
 	}
 	for _, op := range e.world.Operators {
-		lines := slices.DeleteFunc(slices.Clone(op.Log.Lines), func(line world.Line) bool { return !names(line.Text, o.Name) })
+		lines := slices.DeleteFunc(slices.Clone(op.Log.Lines), func(line activity.Line) bool { return !names(line.Text, o.Name) })
 		if len(lines) >= repeatedly && e.recent(lines[len(lines)-1].At, root) {
 			return "its log keeps naming it"
 		}

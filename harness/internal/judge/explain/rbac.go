@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // RejectionReason is the code for a write that was refused.
 func RejectionReason(r *history.Request) string {
 	switch {
-	case world.Denies(r):
+	case activity.Denies(r):
 		return Forbidden
 	case failedWebhook.MatchString(r.Message):
 		return WebhookFailed
@@ -21,7 +22,7 @@ func RejectionReason(r *history.Request) string {
 }
 
 // Rejection explains a write that keeps being refused.
-func (e *Explainer) Rejection(rejection *world.Rejection) *Story {
+func (e *Explainer) Rejection(rejection *activity.Rejection) *Story {
 	s := &Story{Stalled: rejection.Since}
 	ref := e.world.RefOf(rejection.Call.Request)
 	if o := e.world.Get(ref); o != nil {
@@ -38,10 +39,10 @@ func (e *Explainer) Rejection(rejection *world.Rejection) *Story {
 	return s
 }
 
-func (e *Explainer) tellRejection(s *Story, rejection *world.Rejection) {
+func (e *Explainer) tellRejection(s *Story, rejection *activity.Rejection) {
 	r := rejection.Call.Request
 	s.say("operator %s has tried %d times since %s to %s, and is rejected with %d: %s",
-		r.Operator, rejection.Count, world.Clock(rejection.Since), e.world.Describe(r), r.Code, answer(r))
+		r.Operator, rejection.Count, graph.Clock(rejection.Since), e.world.Describe(r), r.Code, answer(r))
 	ref := e.world.RefOf(r)
 	s.relate(ref)
 	switch RejectionReason(r) {
@@ -58,12 +59,12 @@ func (e *Explainer) tellRejection(s *Story, rejection *world.Rejection) {
 
 // tellDenial tells of a request that an operator still has no right to make.
 // One that is about another resource says nothing of root, which may be nil.
-func (e *Explainer) tellDenial(s *Story, op *world.Operator, root *world.Object) {
+func (e *Explainer) tellDenial(s *Story, op *activity.Operator, root *graph.Object) {
 	denied := op.Denied
-	if denied != nil && root != nil && !slices.Contains([]*world.Object{nil, root}, e.rootOf(e.world.RefOf(denied.Request))) {
+	if denied != nil && root != nil && !slices.Contains([]*graph.Object{nil, root}, e.rootOf(e.world.RefOf(denied.Request))) {
 		denied = nil
 		for _, target := range e.targets[root] {
-			if target.Last.Operator == op.Name && world.Denies(target.Last.Request) {
+			if target.Last.Operator == op.Name && activity.Denies(target.Last.Request) {
 				denied = target.Last
 			}
 		}
@@ -72,12 +73,12 @@ func (e *Explainer) tellDenial(s *Story, op *world.Operator, root *world.Object)
 		return
 	}
 	// A copy that has lost its permissions explains nothing while another does its work.
-	if e.world.PermissionsRevoked(op) && slices.ContainsFunc(e.world.Operators, func(other *world.Operator) bool {
+	if e.world.PermissionsRevoked(op) && slices.ContainsFunc(e.world.Operators, func(other *activity.Operator) bool {
 		return other.Denied == nil && e.world.Expected(other) && other.Overlaps(op)
 	}) {
 		return
 	}
-	s.say("operator %s was denied at %s, when it tried to %s: %s", op.Name, world.Clock(denied.At), e.world.Describe(denied.Request), answer(denied.Request))
+	s.say("operator %s was denied at %s, when it tried to %s: %s", op.Name, graph.Clock(denied.At), e.world.Describe(denied.Request), answer(denied.Request))
 	e.tellPermissions(s, op, denied.Request)
 	s.blame(conduct, Forbidden, op.Ref())
 }
@@ -85,7 +86,7 @@ func (e *Explainer) tellDenial(s *Story, op *world.Operator, root *world.Object)
 var deniedAccount = regexp.MustCompile(`system:serviceaccount:([^:"]+):([^:"]+)`)
 
 // tellPermissions says what has become of the permissions that an operator was installed with.
-func (e *Explainer) tellPermissions(s *Story, op *world.Operator, denied *history.Request) {
+func (e *Explainer) tellPermissions(s *Story, op *activity.Operator, denied *history.Request) {
 	account := deniedAccount.FindStringSubmatch(denied.Message)
 	for _, ref := range op.Objects {
 		o := e.world.Find(ref)
@@ -99,7 +100,7 @@ func (e *Explainer) tellPermissions(s *Story, op *world.Operator, denied *histor
 				subjects = append(subjects, subject.String("namespace")+"/"+subject.String("name"))
 			}
 			if own := account[1] + "/" + account[2]; !slices.Contains(subjects, own) {
-				s.say("since %s, %s binds %s, and not %s", world.Clock(o.Changed), ref, Some(subjects), own)
+				s.say("since %s, %s binds %s, and not %s", graph.Clock(o.Changed), ref, Some(subjects), own)
 				s.relate(ref)
 			}
 		}

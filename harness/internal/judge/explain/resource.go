@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // maxDepth ends a chain through owner references that form a cycle.
@@ -13,7 +13,7 @@ const maxDepth = 8
 
 // tellResource follows a custom resource down to what blocks it, and adds what
 // its operator last did. focus is the object that was asked about, if any.
-func (e *Explainer) tellResource(s *Story, root, focus *world.Object) {
+func (e *Explainer) tellResource(s *Story, root, focus *graph.Object) {
 	s.relate(root.Ref)
 	below := e.below(root)
 	s.Stalled = max(s.Stalled, root.SpecChanged)
@@ -37,8 +37,8 @@ func (e *Explainer) tellResource(s *Story, root, focus *world.Object) {
 }
 
 // below lists the live objects under o, parents first.
-func (e *Explainer) below(o *world.Object) []*world.Object {
-	found, seen := slices.Clone(e.children[o]), world.Set{o: {}}
+func (e *Explainer) below(o *graph.Object) []*graph.Object {
+	found, seen := slices.Clone(e.children[o]), graph.Set{o: {}}
 	for i := 0; i < len(found); i++ {
 		if _, again := seen[found[i]]; !again {
 			seen[found[i]] = struct{}{}
@@ -50,14 +50,14 @@ func (e *Explainer) below(o *world.Object) []*world.Object {
 
 // flawed lists the children of o that are not ready, or have such an object
 // under them.
-func (e *Explainer) flawed(o *world.Object) []*world.Object {
-	return slices.DeleteFunc(slices.Clone(e.children[o]), func(child *world.Object) bool {
+func (e *Explainer) flawed(o *graph.Object) []*graph.Object {
+	return slices.DeleteFunc(slices.Clone(e.children[o]), func(child *graph.Object) bool {
 		return !e.world.HoldsUp(child) && !slices.ContainsFunc(e.below(child), e.world.HoldsUp)
 	})
 }
 
 // tell says what is wrong with o, and goes on to what it waits for.
-func (e *Explainer) tell(s *Story, o *world.Object, depth int) {
+func (e *Explainer) tell(s *Story, o *graph.Object, depth int) {
 	if depth > maxDepth {
 		return
 	}
@@ -80,13 +80,13 @@ func (e *Explainer) tell(s *Story, o *world.Object, depth int) {
 }
 
 // tellOwner follows the child whose story explains most.
-func (e *Explainer) tellOwner(s *Story, o *world.Object, depth int) {
+func (e *Explainer) tellOwner(s *Story, o *graph.Object, depth int) {
 	flawed := e.flawed(o)
 	// The ReplicaSet between a Deployment and its pods would only repeat it.
 	if o.Flaw != nil && (!o.Is("ReplicaSet") || len(flawed) == 0 || depth == 0 || !e.world.Parent(o).IsWorkload()) {
 		s.say("%s %s", o.Ref, o.Flaw.Text)
 	}
-	if o.Flaw != nil && o.Flaw.Reason == world.PodsOutdated {
+	if o.Flaw != nil && o.Flaw.Reason == graph.PodsOutdated {
 		s.blame(owed, o.Flaw.Reason, o.Ref)
 	}
 	var best *Story
@@ -117,43 +117,43 @@ func (e *Explainer) tellOwner(s *Story, o *world.Object, depth int) {
 }
 
 // tellEvent quotes the latest warning about o, and reports whether there is one.
-func (e *Explainer) tellEvent(s *Story, o *world.Object) bool {
+func (e *Explainer) tellEvent(s *Story, o *graph.Object) bool {
 	event, found := e.world.Event(o)
 	if !found || !event.Warning {
 		return false
 	}
-	s.say("Event on %s at %s: %s: %s", o.Ref, world.Clock(event.At), event.Reason, event.Message)
+	s.say("Event on %s at %s: %s: %s", o.Ref, graph.Clock(event.At), event.Reason, event.Message)
 	e.tellWebhook(s, event.Message)
 	return true
 }
 
 // tellStatus says where a resource's status is out of date.
-func (e *Explainer) tellStatus(s *Story, root *world.Object) {
+func (e *Explainer) tellStatus(s *Story, root *graph.Object) {
 	var paths, names []string
 	for _, mention := range root.Mentions {
 		if o := e.world.ByUID(mention.UID); o != nil && o.Gone && !slices.Contains(names, o.String()) {
-			paths, names = append(paths, mention.Path), append(names, o.String())
+			paths, names = append(paths, mention.Path.String()), append(names, o.String())
 			s.relate(o.Ref)
 		}
 	}
 	if len(names) > 0 {
 		s.say("the status of %s still lists what is gone: %s (%s)", root.Ref, Some(names), paths[0])
 	}
-	if ready := root.State.Condition("Ready"); root.Flaw != nil && root.Flaw.Reason == world.GenerationBehind && ready != nil {
-		s.say("its Ready condition is %v%s", ready["status"], world.Says(ready))
+	if ready := root.State.Condition("Ready"); root.Flaw != nil && root.Flaw.Reason == graph.GenerationBehind && ready != nil {
+		s.say("its Ready condition is %v%s", ready["status"], graph.Says(ready))
 	}
 	for _, alarm := range []string{"Stalled", "Degraded", "Failed", "Error"} {
 		if root.State.Holds(alarm) {
-			s.say("%s is %s%s", root.Ref, alarm, world.Says(root.State.Condition(alarm)))
+			s.say("%s is %s%s", root.Ref, alarm, graph.Says(root.State.Condition(alarm)))
 		}
 	}
-	if event, found := e.world.Event(root); found && event.At >= root.SpecChanged && !strings.HasSuffix(world.Says(root.State.Condition("Ready")), event.Message) {
+	if event, found := e.world.Event(root); found && event.At >= root.SpecChanged && !strings.HasSuffix(graph.Says(root.State.Condition("Ready")), event.Message) {
 		e.tellEvent(s, root)
 	}
 }
 
-func (e *Explainer) tellTerminating(s *Story, o *world.Object, depth int) {
-	s.say("%s was deleted at %s%s, and is still there", o.Ref, world.Clock(o.Deletion.At), Deleter(o))
+func (e *Explainer) tellTerminating(s *Story, o *graph.Object, depth int) {
+	s.say("%s was deleted at %s%s, and is still there", o.Ref, graph.Clock(o.Deletion.At), Deleter(o))
 	s.Stalled = max(s.Stalled, o.Deletion.At)
 	if o.Is("Pod") && e.tellNode(s, o) {
 		return

@@ -6,21 +6,21 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
-func (e *Explainer) tellService(s *Story, service *world.Object) {
+func (e *Explainer) tellService(s *Story, service *graph.Object) {
 	if service.Flaw == nil {
 		e.tellBackends(s, service)
 		return
 	}
-	s.say("%s %s, since %s", service.Ref, service.Flaw.Text, world.Clock(service.Flaw.Since))
+	s.say("%s %s, since %s", service.Ref, service.Flaw.Text, graph.Clock(service.Flaw.Since))
 	e.tellEvent(s, service)
-	s.blame(blocker, world.NoAddress, service.Ref)
+	s.blame(blocker, graph.NoAddress, service.Ref)
 }
 
 // tellBackends says why a Service leads to no ready pod, if it does not.
-func (e *Explainer) tellBackends(s *Story, service *world.Object) {
+func (e *Explainer) tellBackends(s *Story, service *graph.Object) {
 	selector := labels.Set{}
 	for key := range service.State.Map("spec", "selector") {
 		selector[key] = service.State.String("spec", "selector", key)
@@ -28,7 +28,7 @@ func (e *Explainer) tellBackends(s *Story, service *world.Object) {
 	if len(selector) == 0 {
 		return
 	}
-	selected := world.Set{}
+	selected := graph.Set{}
 	for o := range e.world.Live() {
 		if o.Is("Pod") && o.Namespace == service.Namespace && selector.AsSelectorPreValidated().Matches(labels.Set(o.Labels)) {
 			if o.Flaw == nil {
@@ -55,7 +55,7 @@ func (e *Explainer) tellWebhook(s *Story, message string) {
 		return
 	}
 	culprit := history.Ref{Kind: "Webhook", Name: match[1]}
-	configurations := world.Set{}
+	configurations := graph.Set{}
 	for o := range e.world.Live() {
 		if o.Is("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration") {
 			configurations[o] = struct{}{}

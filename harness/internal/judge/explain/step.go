@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // triedObjects bounds how many of a failed step's objects are explained.
@@ -42,7 +43,7 @@ func (e *Explainer) Step(step *history.Step) *Story {
 
 // UnreadyFirst orders the objects of a failed step by how likely they are to
 // matter. A condition on a whole selection names the healthy ones too.
-func UnreadyFirst(w *world.World, refs []history.Ref) []history.Ref {
+func UnreadyFirst(w *activity.World, refs []history.Ref) []history.Ref {
 	var unready, others []history.Ref
 	for _, ref := range refs {
 		if o := w.Get(ref); o != nil && o.Flaw != nil {
@@ -67,7 +68,7 @@ func (e *Explainer) install(step *history.Step) *Story {
 		}
 		if lines := slices.Concat(op.Log.Lines, op.Log.Errors); len(lines) > 0 {
 			last := lines[len(lines)-1]
-			s.say("operator %s logged at %s: %s", op.Name, world.Clock(last.At), last.Gist)
+			s.say("operator %s logged at %s: %s", op.Name, graph.Clock(last.At), last.Gist)
 		}
 		e.tellDenial(s, op, nil)
 	}

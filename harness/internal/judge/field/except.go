@@ -2,7 +2,6 @@ package field
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
@@ -11,11 +10,11 @@ import (
 // Exceptions narrow a check.
 type Exceptions []history.Exception
 
-// Hide reports whether a field of an object is out of the check's sight. An
-// empty field asks about the whole object.
-func (e Exceptions) Hide(ref history.Ref, field string) bool {
+// Hide reports whether a field of an object is out of the check's sight. The
+// nil path asks about the whole object.
+func (e Exceptions) Hide(ref history.Ref, field Path) bool {
 	for _, exception := range e {
-		if Selects(exception.Object, ref.String()) && (exception.Field == "" || Within(field, exception.Field)) {
+		if Selects(exception.Object, ref.String()) && (exception.Field == "" || field.Within(exception.Field)) {
 			return true
 		}
 	}
@@ -46,28 +45,4 @@ var shortNames = map[string]string{
 func glob(pattern, text string) bool {
 	matched, err := path.Match(pattern, text)
 	return err == nil && matched
-}
-
-var (
-	itemKey = regexp.MustCompile(`\[[^\]]*\]`)
-	anyItem = strings.NewReplacer("[*]", "", "[]", "")
-)
-
-// Within reports whether field is parent or lies below it. A parent that names
-// no item of a list covers them all.
-func Within(field, parent string) bool {
-	parent = anyItem.Replace(strings.TrimPrefix(parent, "."))
-	if !strings.Contains(parent, "[") {
-		field = Unkeyed(field)
-	}
-	below, found := strings.CutPrefix(field, parent)
-	return found && (below == "" || below[0] == '.' || below[0] == '[')
-}
-
-// Unkeyed is a path without the keys of list items.
-func Unkeyed(field string) string {
-	if !strings.Contains(field, "[") {
-		return field
-	}
-	return itemKey.ReplaceAllString(field, "")
 }

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
@@ -19,15 +20,15 @@ import (
 type Churn struct {
 	history.Ref
 	// Object is the one that changed last.
-	Object *world.Object
+	Object *graph.Object
 	// Writes are the changes that operators made, and Writer made the last.
-	Writes world.Streak
-	Writer world.Writer
+	Writes activity.Streak
+	Writer graph.Writer
 	// Sample is the latest change to the field that they changed most. It has
 	// no path if that was the object's existence.
 	Sample field.Change
 
-	all  world.Streak
+	all  activity.Streak
 	hold time.Duration
 	// stamped means that the last change set a transition time, and rewrites
 	// counts the writes since.
@@ -49,14 +50,14 @@ func (c *Churn) Fields() []string {
 	fields := slices.SortedFunc(maps.Keys(c.counts), func(a, b string) int {
 		return cmp.Or(cmp.Compare(c.counts[b], c.counts[a]), strings.Compare(a, b))
 	})
-	return slices.DeleteFunc(fields, func(path string) bool { return path == "" || 2*c.counts[path] < c.counts[c.Sample.Path] })
+	return slices.DeleteFunc(fields, func(path string) bool { return path == "" || 2*c.counts[path] < c.counts[c.Sample.Path.String()] })
 }
 
 // significant returns what counts as activity in an edit, or nothing. An
 // object's coming or going is a change without a path.
-func (t *Tracker) significant(edit *world.Edit) []field.Change {
+func (t *Tracker) significant(edit *graph.Edit) []field.Change {
 	o := edit.Object
-	if o.IsLock() || o.Is("Node", "CSINode") || t.Except.Hide(o.Ref, "") || !t.concerns(o) {
+	if o.IsLock() || o.Is("Node", "CSINode") || t.Except.Hide(o.Ref, nil) || !t.concerns(o) {
 		return nil
 	}
 	if edit.Type != history.Modified {
@@ -70,7 +71,7 @@ func (t *Tracker) significant(edit *world.Edit) []field.Change {
 }
 
 // concerns leaves out what goes on in the cluster's other namespaces.
-func (t *Tracker) concerns(o *world.Object) bool {
+func (t *Tracker) concerns(o *graph.Object) bool {
 	if o.Namespace == t.world.Header.Namespace || o.Author.Known() || o.Labels[kube.OperatorLabel] != "" {
 		return true
 	}
@@ -78,7 +79,7 @@ func (t *Tracker) concerns(o *world.Object) bool {
 	return namespace == nil || !namespace.Foreign || t.world.Root(o) != nil
 }
 
-func (t *Tracker) observeEdit(edit *world.Edit) {
+func (t *Tracker) observeEdit(edit *graph.Edit) {
 	changes := t.significant(edit)
 	if len(changes) == 0 {
 		return
@@ -95,7 +96,9 @@ func (t *Tracker) observeEdit(edit *world.Edit) {
 }
 
 func setsTransition(changes []field.Change) bool {
-	return slices.ContainsFunc(changes, func(c field.Change) bool { return isTransition(c) || c.Path == "status.conditions" })
+	return slices.ContainsFunc(changes, func(c field.Change) bool {
+		return isTransition(c) || len(c.Path) == 2 && c.Path.Under("status", "conditions")
+	})
 }
 
 // observeRewrite sees a write that may have changed nothing. If each pass writes
@@ -108,7 +111,7 @@ func (t *Tracker) observeRewrite(ref history.Ref) {
 	}
 }
 
-func (t *Tracker) observeAttributed(edit *world.Edit) {
+func (t *Tracker) observeAttributed(edit *graph.Edit) {
 	changes := t.significant(edit)
 	if len(changes) == 0 {
 		return
@@ -129,7 +132,7 @@ func (t *Tracker) observeAttributed(edit *world.Edit) {
 
 // churn counts an edit in the spell that it belongs to. A pause ends a spell,
 // and so does a step that gave the operator something new to do.
-func (t *Tracker) churn(ref history.Ref, edit *world.Edit) *Churn {
+func (t *Tracker) churn(ref history.Ref, edit *graph.Edit) *Churn {
 	churn := t.churns[ref]
 	if churn == nil {
 		churn = &Churn{Ref: ref}
@@ -146,7 +149,7 @@ func (t *Tracker) churn(ref history.Ref, edit *world.Edit) *Churn {
 
 func (t *Tracker) longestPause() time.Duration { return 3*t.world.Header.Quiet + secondsTick }
 
-func (t *Tracker) count(churn *Churn, edit *world.Edit, changes []field.Change) {
+func (t *Tracker) count(churn *Churn, edit *graph.Edit, changes []field.Change) {
 	churn.Writes.Add(edit.At)
 	churn.Writer = edit.Writer
 	if churn.counts == nil {
@@ -157,10 +160,10 @@ func (t *Tracker) count(churn *Churn, edit *world.Edit, changes []field.Change) 
 		changes = others
 	}
 	for _, change := range changes {
-		if len(churn.counts) < keptFields || churn.counts[change.Path] > 0 {
-			churn.counts[change.Path]++
+		if len(churn.counts) < keptFields || churn.counts[change.Path.String()] > 0 {
+			churn.counts[change.Path.String()]++
 		}
-		if churn.counts[change.Path] >= churn.counts[churn.Sample.Path] {
+		if churn.counts[change.Path.String()] >= churn.counts[churn.Sample.Path.String()] {
 			churn.Sample = change
 		}
 	}
@@ -168,14 +171,14 @@ func (t *Tracker) count(churn *Churn, edit *world.Edit, changes []field.Change) 
 	if churn.Name == "" {
 		least = t.world.Header.Timeout / 2
 	}
-	if churn.counts[churn.Sample.Path] >= 4 && churn.Writes.Last-churn.Writes.Since >= least && (churn.Name == "" || !progresses(churn.Sample)) {
+	if churn.counts[churn.Sample.Path.String()] >= 4 && churn.Writes.Last-churn.Writes.Since >= least && (churn.Name == "" || !progresses(churn.Sample)) {
 		t.loops[churn] = struct{}{}
 	}
 }
 
 // progresses reports whether a change is a count of members on its way up.
 func progresses(change field.Change) bool {
-	name := leaf(change.Path)
+	name := change.Path.Leaf()
 	return grew(change) && progressName.MatchString(name) && !strings.Contains(strings.ToLower(name), "generation")
 }
 
@@ -204,6 +207,6 @@ func (t *Tracker) Loops(now time.Duration) []*Churn {
 			loops = append(loops, churn)
 		}
 	}
-	slices.SortFunc(loops, func(a, b *Churn) int { return world.CompareRefs(a.Ref, b.Ref) })
+	slices.SortFunc(loops, func(a, b *Churn) int { return graph.CompareRefs(a.Ref, b.Ref) })
 	return loops
 }

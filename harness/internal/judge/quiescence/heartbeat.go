@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // Only pace tells a heartbeat from a timestamp that each pass of a loop
@@ -27,10 +27,10 @@ var (
 
 // isHeartbeat reports whether the changed fields only show that time passes,
 // and do so at a pace that a timer would set.
-func isHeartbeat(edit *world.Edit, changes []field.Change) bool {
+func isHeartbeat(edit *graph.Edit, changes []field.Change) bool {
 	fastest := fastestClock
 	for _, change := range changes {
-		name := leaf(change.Path)
+		name := change.Path.Leaf()
 		switch {
 		case !informs(edit.Object, change.Path) || isTransition(change):
 			return false
@@ -46,27 +46,27 @@ func isHeartbeat(edit *world.Edit, changes []field.Change) bool {
 // stampsChild reports whether a time in an annotation changed on a built-in object
 // that an operator made for a resource. Unless it is named as a heartbeat, that
 // is a desired state that differs on each pass.
-func (t *Tracker) stampsChild(o *world.Object, changes []field.Change) bool {
+func (t *Tracker) stampsChild(o *graph.Object, changes []field.Change) bool {
 	return !o.Custom && !o.Is("Pod") && o.Creator.Known() && slices.ContainsFunc(changes, func(c field.Change) bool {
-		return strings.HasPrefix(c.Path, "metadata.annotations.") && isClock(leaf(c.Path), c) && !namedHeartbeat(c)
+		return c.Path.Under("metadata", "annotations") && isClock(c.Path.Leaf(), c) && !namedHeartbeat(c)
 	}) && t.world.Root(o) != nil
 }
 
 func namedHeartbeat(change field.Change) bool {
-	return heartbeatName.MatchString(leaf(change.Path)) || heartbeatName.MatchString(parent(change.Path))
+	return heartbeatName.MatchString(change.Path.Leaf()) || heartbeatName.MatchString(change.Path.Parent().Leaf())
 }
 
 // informs reports whether a field only tells of something, and asks for nothing.
-func informs(o *world.Object, path string) bool {
-	return strings.HasPrefix(path, "status.") || strings.HasPrefix(path, "metadata.annotations.") ||
-		o.Is("ConfigMap") && strings.HasPrefix(path, "data.")
+func informs(o *graph.Object, path field.Path) bool {
+	return path.Under("status") || path.Under("metadata", "annotations") ||
+		o.Is("ConfigMap") && path.Under("data")
 }
 
 // isTransition is never a heartbeat: that time means that the condition changed.
-func isTransition(change field.Change) bool { return leaf(change.Path) == "lastTransitionTime" }
+func isTransition(change field.Change) bool { return change.Path.Leaf() == "lastTransitionTime" }
 
 func isClock(name string, change field.Change) bool {
-	if n, isNumber := world.Number(change.New); isNumber {
+	if n, isNumber := graph.Number(change.New); isNumber {
 		return clockName.MatchString(name) || n > 1e9 && grew(change)
 	}
 	before, _ := change.Old.(string)
@@ -75,23 +75,19 @@ func isClock(name string, change field.Change) bool {
 }
 
 // isCounter recognises a number of any name that keeps growing on its own.
-func isCounter(edit *world.Edit, name string, change field.Change) bool {
+func isCounter(edit *graph.Edit, name string, change field.Change) bool {
 	return edit.Object.Custom && edit.Repeats >= 2 && grew(change) && !progressName.MatchString(name)
 }
 
 func grew(change field.Change) bool {
-	before, wasNumber := world.Number(change.Old)
-	after, isNumber := world.Number(change.New)
+	before, wasNumber := graph.Number(change.Old)
+	after, isNumber := graph.Number(change.New)
 	return wasNumber && isNumber && after > before
 }
 
 // isFalseTransition reports whether a condition's time changed, and nothing but clocks with it.
 func isFalseTransition(changes []field.Change) bool {
 	return slices.ContainsFunc(changes, isTransition) && !slices.ContainsFunc(changes, func(c field.Change) bool {
-		return c.Old == nil || !isClock(leaf(c.Path), c) && !namedHeartbeat(c)
+		return c.Old == nil || !isClock(c.Path.Leaf(), c) && !namedHeartbeat(c)
 	})
 }
-
-func leaf(path string) string { return path[strings.LastIndexAny(path, "./")+1:] }
-
-func parent(path string) string { return leaf(path[:max(0, strings.LastIndexByte(path, '.'))]) }

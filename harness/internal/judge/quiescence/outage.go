@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // The reasons for which an operator is not at work.
@@ -19,7 +20,7 @@ const (
 
 // Outage is an operator that is not at work, so that its silence means nothing.
 type Outage struct {
-	Operator     *world.Operator
+	Operator     *activity.Operator
 	Reason, Text string
 	// Since is when that began, and Object the pod or lock at fault, if any is.
 	Since  time.Duration
@@ -46,7 +47,7 @@ func (t *Tracker) Outages(now time.Duration) []Outage {
 	return outages
 }
 
-func (t *Tracker) outage(op *world.Operator, now time.Duration) Outage {
+func (t *Tracker) outage(op *activity.Operator, now time.Duration) Outage {
 	w, running := t.world, op.Running()
 	if len(running) == 0 {
 		outage := Outage{Reason: OperatorNotRunning, Text: "is not running", Since: op.PhaseAt}
@@ -70,8 +71,8 @@ func (t *Tracker) outage(op *world.Operator, now time.Duration) Outage {
 		}
 	}
 	// A copy that stands by for another install's leader has nothing to watch.
-	waits := func(i *world.Instance) bool {
-		return standsBy(i, locks) && slices.ContainsFunc(locks, func(l *world.Lock) bool { return l.Holder != nil && l.Holder.Operator != op.Name })
+	waits := func(i *activity.Instance) bool {
+		return standsBy(i, locks) && slices.ContainsFunc(locks, func(l *activity.Lock) bool { return l.Holder != nil && l.Holder.Operator != op.Name })
 	}
 	var since time.Duration
 	for _, instance := range running {
@@ -86,14 +87,14 @@ func (t *Tracker) outage(op *world.Operator, now time.Duration) Outage {
 // needs reports whether an operator waits for a lock that nobody holds. One that
 // holds another, writes without it, or is a new release that has never asked
 // for it, does not.
-func (t *Tracker) needs(op *world.Operator, lock *world.Lock, locks []*world.Lock, now time.Duration) bool {
+func (t *Tracker) needs(op *activity.Operator, lock *activity.Lock, locks []*activity.Lock, now time.Duration) bool {
 	asked := false
 	for _, instance := range op.Instances {
 		sought, found := lock.Sought[instance]
 		switch {
 		case !instance.Running():
 			asked = asked || found && instance.Exited > op.PhaseAt
-		case slices.ContainsFunc(locks, func(l *world.Lock) bool { return l.Holder == instance && t.world.Held(l, now) }):
+		case slices.ContainsFunc(locks, func(l *activity.Lock) bool { return l.Holder == instance && t.world.Held(l, now) }):
 			if found {
 				return false
 			}
@@ -107,7 +108,7 @@ func (t *Tracker) needs(op *world.Operator, lock *world.Lock, locks []*world.Loc
 }
 
 // standsBy reports whether an instance asks for a lock and holds none.
-func standsBy(instance *world.Instance, locks []*world.Lock) bool {
+func standsBy(instance *activity.Instance, locks []*activity.Lock) bool {
 	asks := false
 	for _, lock := range locks {
 		if lock.Holder == instance {
@@ -121,7 +122,7 @@ func standsBy(instance *world.Instance, locks []*world.Lock) bool {
 
 // listens reports whether an instance would learn of a change: it has a watch,
 // or it polls and has done so since the last change to a custom resource.
-func (t *Tracker) listens(instance *world.Instance) bool {
+func (t *Tracker) listens(instance *activity.Instance) bool {
 	since := time.Duration(0)
 	if instance.HasExited() {
 		since = instance.Exited - trailing
@@ -133,7 +134,7 @@ func (t *Tracker) listens(instance *world.Instance) bool {
 	return poll != nil && poll.Count >= 2 && poll.Last >= t.specChanged
 }
 
-func watchedSince(instance *world.Instance, then time.Duration) bool {
+func watchedSince(instance *activity.Instance, then time.Duration) bool {
 	for _, opened := range instance.Watches {
 		if opened >= then {
 			return true
@@ -142,4 +143,4 @@ func watchedSince(instance *world.Instance, then time.Duration) bool {
 	return false
 }
 
-func (o Outage) String() string { return fmt.Sprintf("%s, since %s", o.Text, world.Clock(o.Since)) }
+func (o Outage) String() string { return fmt.Sprintf("%s, since %s", o.Text, graph.Clock(o.Since)) }

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // An operator that is about to act is silent too. The waits in this file are for
@@ -19,7 +20,7 @@ func (t *Tracker) patience(quiets time.Duration) time.Duration {
 }
 
 // observeAnswer follows which custom resources still wait for a first reaction.
-func (t *Tracker) observeAnswer(edit *world.Edit) {
+func (t *Tracker) observeAnswer(edit *graph.Edit) {
 	o := edit.Object
 	switch {
 	case o.Custom && !o.Gone && o.SpecChanged == edit.At && !edit.Writer.Known():
@@ -29,7 +30,7 @@ func (t *Tracker) observeAnswer(edit *world.Edit) {
 	}
 }
 
-func (t *Tracker) answer(o *world.Object) {
+func (t *Tracker) answer(o *graph.Object) {
 	if len(t.unanswered) > 0 {
 		for _, above := range t.world.Lineage(o) {
 			delete(t.unanswered, above)
@@ -39,14 +40,14 @@ func (t *Tracker) answer(o *world.Object) {
 
 // Unanswered lists the custom resources for which no operator has written
 // anything since their spec changed.
-func (t *Tracker) Unanswered() []*world.Object { return world.Set(t.unanswered).Sorted() }
+func (t *Tracker) Unanswered() []*graph.Object { return graph.Set(t.unanswered).Sorted() }
 
 // awaitOperators extends unrest, given the time of the last activity.
 func (t *Tracker) awaitOperators(unrest *Unrest, now, last time.Duration) {
 	w := t.world
 	if at, found := w.Unseen(now - t.patience(5)); found {
 		unrest.extend(at+t.patience(5), now, func() string {
-			return "the change that an operator made at " + world.Clock(at) + " has not been seen yet"
+			return "the change that an operator made at " + graph.Clock(at) + " has not been seen yet"
 		})
 	}
 	for _, rejection := range w.Rejections() {
@@ -68,7 +69,7 @@ func (t *Tracker) awaitOperators(unrest *Unrest, now, last time.Duration) {
 // Insistent is how many rejections of a write show that it will not get through.
 const Insistent = 3
 
-func (t *Tracker) awaitReaction(unrest *Unrest, now time.Duration, op *world.Operator) {
+func (t *Tracker) awaitReaction(unrest *Unrest, now time.Duration, op *activity.Operator) {
 	if now-t.specChanged >= t.patience(5) {
 		return
 	}
@@ -81,7 +82,7 @@ func (t *Tracker) awaitReaction(unrest *Unrest, now time.Duration, op *world.Ope
 	}
 }
 
-func (t *Tracker) awaitRecovery(unrest *Unrest, now time.Duration, op *world.Operator) {
+func (t *Tracker) awaitRecovery(unrest *Unrest, now time.Duration, op *activity.Operator) {
 	w, bound := t.world, t.world.Header.Timeout/3
 	say := func(format string, args ...any) func() string {
 		return func() string { return "operator " + op.Name + " " + fmt.Sprintf(format, args...) }
@@ -102,7 +103,7 @@ func (t *Tracker) awaitRecovery(unrest *Unrest, now time.Duration, op *world.Ope
 	}
 	locks := w.Locks(op)
 	for _, lock := range locks {
-		unrest.extend(lock.Acquired+w.Header.Quiet, now, say("took %s at %s", lock.Ref, world.Clock(lock.Acquired)))
+		unrest.extend(lock.Acquired+w.Header.Quiet, now, say("took %s at %s", lock.Ref, graph.Clock(lock.Acquired)))
 		if lock.Renewed < thawed && w.Held(lock, now) {
 			unrest.extend(thawed+bound, now, say("has not renewed %s since the fault ended", lock.Ref))
 		}
@@ -129,7 +130,7 @@ func (t *Tracker) awaitRecovery(unrest *Unrest, now time.Duration, op *world.Ope
 
 // awaitPoll lets an operator that polls finish a pass that began after the last
 // activity, since only such a pass can show that it has nothing left to do.
-func (t *Tracker) awaitPoll(unrest *Unrest, now, last time.Duration, op *world.Operator) {
+func (t *Tracker) awaitPoll(unrest *Unrest, now, last time.Duration, op *activity.Operator) {
 	locks := t.world.Locks(op)
 	for _, instance := range op.Running() {
 		poll := t.pulse(instance)
@@ -147,13 +148,13 @@ func (t *Tracker) awaitPoll(unrest *Unrest, now, last time.Duration, op *world.O
 // pulse is the request with which an instance polls: that which it makes most
 // often for a custom kind, a list if possible. It is nil if the instance watches
 // a custom kind, or watches anything and never reads a custom kind.
-func (t *Tracker) pulse(instance *world.Instance) *world.Poll {
+func (t *Tracker) pulse(instance *activity.Instance) *activity.Poll {
 	for resource := range instance.Watches {
 		if t.world.IsCustom(resource) {
 			return nil
 		}
 	}
-	var best *world.Poll
+	var best *activity.Poll
 	bestRank := 0
 	for key, poll := range instance.Polls {
 		rank := 1

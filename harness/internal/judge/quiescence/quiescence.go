@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // Tracker follows the activity of a run.
@@ -20,7 +21,7 @@ type Tracker struct {
 	// Writes counts the operators' changes that were activity.
 	Writes int
 
-	world  *world.World
+	world  *activity.World
 	churns map[history.Ref]*Churn
 	recent list.List // of *Churn, the latest first
 	loops  map[*Churn]struct{}
@@ -30,7 +31,7 @@ type Tracker struct {
 	stepped time.Duration
 	// unanswered are the custom resources that no operator has reacted to since
 	// their spec changed, and specChanged is the latest such change.
-	unanswered  map[*world.Object]struct{}
+	unanswered  map[*graph.Object]struct{}
 	specChanged time.Duration
 	watched     map[watch]struct{}
 	// latency is a moving mean of how long requests take.
@@ -45,16 +46,16 @@ type moment struct {
 type watch struct{ operator, instance, group, resource, namespace string }
 
 // NewTracker returns a tracker that must see each record just after w has.
-func NewTracker(w *world.World) *Tracker {
+func NewTracker(w *activity.World) *Tracker {
 	return &Tracker{
 		world: w, churns: map[history.Ref]*Churn{}, loops: map[*Churn]struct{}{},
-		unanswered: map[*world.Object]struct{}{}, watched: map[watch]struct{}{},
+		unanswered: map[*graph.Object]struct{}{}, watched: map[watch]struct{}{},
 		event: moment{what: "the run began"},
 	}
 }
 
 // Observe takes a record and what the world made of it.
-func (t *Tracker) Observe(record history.Record, news world.News) {
+func (t *Tracker) Observe(record history.Record, news activity.News) {
 	if news.Edit != nil {
 		t.observeEdit(news.Edit)
 		t.observeAnswer(news.Edit)
@@ -74,7 +75,7 @@ func (t *Tracker) Observe(record history.Record, news world.News) {
 	case record.Fault != nil && record.Fault.Phase != history.Armed:
 		t.note("fault %s: %s", record.Fault.Name, record.Fault.Phase)
 	case record.Step != nil && !record.Step.Traits.Has(history.Reads):
-		t.note("step %q: %s", world.StepName(*record.Step), record.Step.Phase)
+		t.note("step %q: %s", graph.StepName(*record.Step), record.Step.Phase)
 		if record.Step.Phase == history.Began {
 			t.stepped = t.world.Now
 		}
@@ -87,17 +88,17 @@ func (t *Tracker) note(format string, args ...any) {
 
 func (t *Tracker) observeRequest(r *history.Request) {
 	// A fault that only slows requests down must not keep a poller from rest.
-	if r.Fault != "" && (!world.Accepted(r) || world.Writes(r) && r.Resource != "leases" && r.Resource != "events") {
+	if r.Fault != "" && (!activity.Accepted(r) || activity.Writes(r) && r.Resource != "leases" && r.Resource != "events") {
 		t.note("fault %s hit a request of operator %s", r.Fault, r.Operator)
 	}
-	if r.Verb == "watch" && world.Accepted(r) {
+	if r.Verb == "watch" && activity.Accepted(r) {
 		key := watch{r.Operator, r.Instance, r.Group, r.Resource, r.Namespace}
 		if _, renewed := t.watched[key]; !renewed {
 			t.watched[key] = struct{}{}
 			t.note("operator %s began to watch %s", r.Operator, r.Resource)
 		}
 	}
-	if world.Writes(r) {
+	if activity.Writes(r) {
 		ref := t.world.RefOf(r)
 		t.observeRewrite(ref)
 		if r.Code != http.StatusConflict { // after which it starts again
@@ -127,7 +128,7 @@ func (u *Unrest) extend(until, now time.Duration, why func() string) {
 func (t *Tracker) Quiet(now time.Duration, tolerated []*Churn) Unrest {
 	var unrest Unrest
 	quiet := t.world.Header.Quiet
-	unrest.extend(t.event.at+quiet, now, func() string { return t.event.what + " at " + world.Clock(t.event.at) })
+	unrest.extend(t.event.at+quiet, now, func() string { return t.event.what + " at " + graph.Clock(t.event.at) })
 	last := t.event.at
 	for e := t.recent.Front(); e != nil; e = e.Next() {
 		churn := e.Value.(*Churn)
@@ -136,14 +137,14 @@ func (t *Tracker) Quiet(now time.Duration, tolerated []*Churn) Unrest {
 		}
 		last = max(last, churn.all.Last)
 		if until := churn.all.Last + churn.hold; until-now > unrest.Wait {
-			unrest = Unrest{Why: fmt.Sprintf("%s changed at %s", churn.Ref, world.Clock(churn.all.Last)), Wait: until - now, Churn: churn}
+			unrest = Unrest{Why: fmt.Sprintf("%s changed at %s", churn.Ref, graph.Clock(churn.all.Last)), Wait: until - now, Churn: churn}
 		}
 		if unrest.Wait > 0 || now-churn.all.Last > quiet+secondsTick {
 			break
 		}
 	}
 	if unrest.Wait == 0 {
-		unrest.extend(last+quiet+t.slack(), now, func() string { return "requests take " + world.Span(t.latency) + ", so the operator may be slow too" })
+		unrest.extend(last+quiet+t.slack(), now, func() string { return "requests take " + graph.Span(t.latency) + ", so the operator may be slow too" })
 		t.awaitOperators(&unrest, now, last)
 	}
 	return unrest

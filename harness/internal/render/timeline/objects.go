@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/field"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -21,17 +22,17 @@ var (
 
 type object struct {
 	lane
-	ref  history.Ref
-	last *unstructured.Unstructured
+	ref history.Ref
 }
 
 type objects struct {
+	graph *graph.Graph
 	focus map[string]int
 	byRef map[history.Ref]*object
 }
 
 func newObjects(focus []string) *objects {
-	o := &objects{focus: map[string]int{}, byRef: map[history.Ref]*object{}}
+	o := &objects{graph: graph.New(), focus: map[string]int{}, byRef: map[history.Ref]*object{}}
 	for i, name := range slices.Backward(focus) {
 		o.focus[name] = i - len(focus)
 	}
@@ -55,29 +56,31 @@ func (o *objects) change(at float64, change *history.Change) {
 	if slices.Contains(echoKinds, ref.Kind) && !custom(ref) && !inFocus {
 		return
 	}
-	object := o.named(ref)
-	before := object.last
-	object.last = change.Object
-	state, words := standing(change.Object)
-	moment := reports.Moment{At: at, State: state}
-	switch change.Type {
-	case history.Existed:
-		if !inFocus {
-			return
-		}
-		moment.Title, moment.Detail = "existed", diff(nil, change.Object)
-	case history.Added:
-		moment.Title, moment.Detail = "created", diff(nil, change.Object)
-	case history.Modified:
-		moment.Title, moment.Detail = "changed", diff(before, change.Object)
-		if len(moment.Detail) == 0 {
-			return
-		}
-	case history.Deleted:
-		object.last = nil
-		object.add(reports.Moment{At: at, Title: "deleted"})
+	if change.Type == history.Existed && !inFocus && ref.Kind != "CustomResourceDefinition" {
 		return
 	}
+	moment := reports.Moment{At: at, Title: map[history.ChangeType]string{history.Existed: "existed", history.Added: "created", history.Modified: "changed"}[change.Type]}
+	// To the graph, what existed is foreign, and has no readiness.
+	own := *change
+	if own.Type == history.Existed {
+		own.Type = history.Added
+	}
+	o.graph.Now = time.Duration(at * float64(time.Second))
+	edit, object := o.graph.Observe(&own), o.named(ref)
+	switch {
+	case edit == nil, change.Type == history.Existed && !inFocus:
+		return
+	case change.Type == history.Deleted:
+		object.add(reports.Moment{At: at, Title: "deleted"})
+		return
+	case edit.Type == history.Added:
+		edit.Fields = field.Diff(o.graph.SchemaOf(edit.Object), nil, edit.Object.State)
+	}
+	if moment.Detail = detail(edit.Fields); len(moment.Detail) == 0 && change.Type == history.Modified {
+		return
+	}
+	var words string
+	moment.State, words = standing(edit.Object)
 	if change.Manager != "" {
 		moment.Title += " by " + change.Manager
 	}
@@ -89,19 +92,16 @@ func (o *objects) change(at float64, change *history.Change) {
 
 // event puts a warning on the lane of the object that it is about.
 func (o *objects) event(at float64, change *history.Change) {
-	field := func(path ...string) string {
-		value, _, _ := unstructured.NestedString(change.Object.Object, path...)
-		return value
-	}
-	if field("type") != "Warning" || field("involvedObject", "kind") == "" || change.Type == history.Existed || change.Type == history.Deleted {
+	text := graph.Fields(change.Object.Object).String
+	if text("type") != "Warning" || text("involvedObject", "kind") == "" || change.Type == history.Existed || change.Type == history.Deleted {
 		return
 	}
-	ref := history.Ref{Kind: field("involvedObject", "kind"), Namespace: field("involvedObject", "namespace"), Name: field("involvedObject", "name")}
-	if group, _, grouped := strings.Cut(field("involvedObject", "apiVersion"), "/"); grouped {
+	ref := history.Ref{Kind: text("involvedObject", "kind"), Namespace: text("involvedObject", "namespace"), Name: text("involvedObject", "name")}
+	if group, _, grouped := strings.Cut(text("involvedObject", "apiVersion"), "/"); grouped {
 		ref.Group = group
 	}
 	object := o.named(ref)
-	object.add(reports.Moment{At: at, Title: "warning: " + field("reason"), Detail: []string{field("message")}, Trouble: true, State: object.state()})
+	object.add(reports.Moment{At: at, Title: "warning: " + text("reason"), Detail: []string{text("message")}, Trouble: true, State: object.state()})
 }
 
 func custom(ref history.Ref) bool {

@@ -34,7 +34,7 @@ func executed(end error, records ...history.Record) iter.Seq2[history.Record, er
 func change(t *testing.T, what history.ChangeType, kind, name, fields string) history.Record {
 	t.Helper()
 	obj := &unstructured.Unstructured{}
-	require.NoError(t, obj.UnmarshalJSON(fmt.Appendf(nil, `{"apiVersion": "v1", "kind": %q, "metadata": {"name": %q}, %s}`, kind, name, fields)))
+	require.NoError(t, obj.UnmarshalJSON(fmt.Appendf(nil, `{"apiVersion": "v1", "kind": %q, "metadata": {"name": %q, "uid": %[2]q}, %s}`, kind, name, fields)))
 	return history.Record{Change: &history.Change{Type: what, Object: obj}}
 }
 
@@ -42,9 +42,9 @@ func TestObjectLaneShowsWhatChanged(t *testing.T) {
 	const scheduled = `{"type": "PodScheduled", "status": "True"}`
 	timeline, err := Of(executed(nil,
 		change(t, history.Existed, "ConfigMap", "untouched", `"data": {}`),
-		change(t, history.Added, "Pod", "db-0", `"status": {"conditions": [`+scheduled+`, {"type": "Ready", "status": "False"}]}`),
+		change(t, history.Added, "Pod", "db-0", `"status": {"phase": "Running", "conditions": [`+scheduled+`, {"type": "Ready", "status": "False"}]}`),
 		change(t, history.Added, "Event", "e", `"type": "Warning", "reason": "Unhealthy", "message": "probe", "involvedObject": {"kind": "Pod", "name": "db-0"}`),
-		change(t, history.Modified, "Pod", "db-0", `"status": {"conditions": [{"type": "Ready", "status": "True"}, `+scheduled+`]}`),
+		change(t, history.Modified, "Pod", "db-0", `"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}, `+scheduled+`]}`),
 		change(t, history.Deleted, "Pod", "db-0", `"status": {}`),
 	))
 	require.NoError(t, err)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
@@ -65,44 +66,28 @@ func (r *release) rolloutOf(ctx context.Context, workload *unstructured.Unstruct
 			return &NotRunningError{Reason: fmt.Sprintf("%s %s", podRef(pod), why), Objects: []history.Ref{ref, podRef(pod)}}, nil
 		}
 	}
-	if why := whyNotRolledOut(live, len(pods)); why != "" {
+	if why := whyNotRolledOut(live.Object, int64(len(pods))); why != "" {
 		return &NotRunningError{Reason: fmt.Sprintf("%s %s", ref, why), Objects: []history.Ref{ref}}, nil
 	}
 	return nil, nil
 }
 
-func whyNotRolledOut(workload *unstructured.Unstructured, pods int) string {
-	number := func(path ...string) int {
-		n, _, _ := unstructured.NestedInt64(workload.Object, path...)
-		return int(n)
-	}
-	wanted, updated := number("spec", "replicas"), number("status", "updatedReplicas")
-	switch workload.GetKind() {
-	case "Pod":
-		return ""
-	case "DaemonSet":
-		wanted, updated = number("status", "desiredNumberScheduled"), number("status", "updatedNumberScheduled")
-	case "ReplicaSet":
-		updated = pods
-	}
-	if text(workload.Object, "spec", "updateStrategy", "type") == "OnDelete" {
-		updated = pods
+func whyNotRolledOut(workload graph.Fields, pods int64) string {
+	n := workload.Replicas()
+	if workload.String("kind") == "ReplicaSet" || workload.String("spec", "updateStrategy", "type") == "OnDelete" {
+		n.Updated = pods
 	}
 	switch {
-	case number("status", "observedGeneration") < int(workload.GetGeneration()):
-		return "has not been seen by its controller"
-	case pods == wanted && updated == wanted && number("status", "replicas") <= wanted:
+	case workload.String("kind") == "Pod":
 		return ""
-	case pods > wanted:
+	case workload.Int("status", "observedGeneration") < workload.Int("metadata", "generation"):
+		return "has not been seen by its controller"
+	case pods == n.Wanted && n.Updated == n.Wanted && workload.Int("status", "replicas") <= n.Wanted:
+		return ""
+	case pods > n.Wanted:
 		return "keeps an old pod until the new one is ready"
 	}
-	why := fmt.Sprintf("has %d of %d new pods", min(pods, updated), wanted)
-	for _, condition := range mapsAt(workload.Object, "status", "conditions") {
-		if condition["type"] == "ReplicaFailure" {
-			why += ": " + text(condition, "message")
-		}
-	}
-	return why
+	return fmt.Sprintf("has %d of %d new pods%s", min(pods, n.Updated), n.Wanted, graph.Says(workload.Condition("ReplicaFailure")))
 }
 
 func (r *release) awaitPodsGone(ctx context.Context, workloads []*unstructured.Unstructured) error {

@@ -25,12 +25,22 @@ func servedBy(crd *unstructured.Unstructured) (schema.GroupVersionResource, bool
 	return resource, established && resource.Version != ""
 }
 
-// dropSchemas takes out what can be megabytes, and that no check reads.
-func dropSchemas(crd *unstructured.Unstructured) {
+// trimSchemas takes out the prose, which can be megabytes and which no check reads.
+func trimSchemas(crd *unstructured.Unstructured) {
 	for _, version := range objectsAt(crd, "spec", "versions") {
-		delete(version, "schema")
+		dropDescriptions(version["schema"])
 	}
 	unstructured.RemoveNestedField(crd.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+}
+
+func dropDescriptions(schema any) {
+	fields, _ := schema.(map[string]any)
+	if _, isProse := fields["description"].(string); isProse { // and not a property of that name
+		delete(fields, "description")
+	}
+	for _, inner := range fields {
+		dropDescriptions(inner)
+	}
 }
 
 // objectsAt returns the entries of a list field, uncopied.

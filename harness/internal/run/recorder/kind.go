@@ -114,7 +114,7 @@ func (k *kind) record(change history.ChangeType, obj *unstructured.Unstructured)
 	}
 	isCRD := k.resource.GroupResource() == crds
 	if isCRD {
-		dropSchemas(obj)
+		trimSchemas(obj)
 	}
 	k.observer.history.Record(history.Record{Change: &history.Change{
 		Type: change, Resource: k.resource.Resource, Manager: manager, Object: obj,

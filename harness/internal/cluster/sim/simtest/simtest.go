@@ -25,12 +25,15 @@ func Start(t testing.TB, images ...cluster.Image) cluster.Cluster {
 // StartWith is Start for any spec.
 func StartWith(t testing.TB, spec cluster.Spec) cluster.Cluster {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs a cluster")
+	}
 	backend, err := sim.New(t.Context(), cluster.Options{Offline: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, backend.Close(context.Background())) })
 	c, err := backend.Acquire(t.Context(), spec)
 	require.NoError(t, err)
-	// Pods are refused until the controllers have made their account.
+	// Pods are refused until the controllers have made their ServiceAccount.
 	accounts := kubernetes.NewForConfigOrDie(c.Config()).CoreV1().ServiceAccounts(metav1.NamespaceDefault)
 	require.EventuallyWithT(t, func(collect *assert.CollectT) {
 		_, err := accounts.Get(t.Context(), "default", metav1.GetOptions{})

@@ -1,4 +1,4 @@
-package world
+package activity
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
@@ -63,7 +64,7 @@ func (op *Operator) Running() []*Instance {
 // Instance is a pod or a local process of an operator. It keeps its name when it
 // is started again.
 type Instance struct {
-	Writer
+	graph.Writer
 	// Started and Exited are the latest such times.
 	Started, Exited time.Duration
 	ExitCode        int
@@ -128,7 +129,7 @@ func (w *World) instance(op *Operator, name string) *Instance {
 		op.Instances[i].Instance = name
 		return op.Instances[i]
 	}
-	instance := &Instance{Writer: Writer{op.Name, name}, Started: w.Now, Watches: map[schema.GroupResource]time.Duration{}, Polls: map[PollKey]*Poll{}}
+	instance := &Instance{Writer: graph.Writer{Operator: op.Name, Instance: name}, Started: w.Now, Watches: map[schema.GroupResource]time.Duration{}, Polls: map[PollKey]*Poll{}}
 	op.Instances = append(op.Instances, instance)
 	return instance
 }
@@ -154,7 +155,7 @@ func (w *World) observeOperator(record *history.Operator) {
 		op.inert = record.Unproxied && op.Installer != "run" && len(op.Instances) == 0 &&
 			!slices.ContainsFunc(op.Objects, func(ref history.Ref) bool { return ref.Group == "apps" || ref.Kind == "Pod" })
 		op.Unproxied = record.Unproxied && !op.inert
-		w.adopt(record.Objects)
+		w.Adopt(record.Objects)
 		for _, ref := range record.Objects {
 			if ref.Kind != "Namespace" && !slices.Contains(w.installs[ref], op) {
 				w.installs[ref] = append(w.installs[ref], op)
@@ -175,7 +176,7 @@ func (w *World) Expected(op *Operator) bool {
 			continue
 		}
 		if o := w.Find(ref); o != nil && o.IsWorkload() {
-			if _, lost := w.lost[o]; !lost {
+			if _, lost := w.Lost()[o]; !lost {
 				return op.Present()
 			}
 			stopped = true
@@ -185,8 +186,8 @@ func (w *World) Expected(op *Operator) bool {
 }
 
 // Pods lists the pods of an operator.
-func (w *World) Pods(op *Operator) []*Object {
-	return slices.DeleteFunc(w.pods.Sorted(), func(pod *Object) bool { return pod.Labels[kube.OperatorLabel] != op.Name })
+func (w *World) Pods(op *Operator) []*graph.Object {
+	return slices.DeleteFunc(w.pods.Sorted(), func(pod *graph.Object) bool { return pod.Labels[kube.OperatorLabel] != op.Name })
 }
 
 // PermissionsRevoked reports whether an operator is being denied because a fault or a
@@ -200,7 +201,7 @@ func (w *World) Installers(ref history.Ref) []*Operator { return w.installs[ref]
 
 // Shared lists the objects that more than one installer has written.
 func (w *World) Shared() []history.Ref {
-	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(w.installs), CompareRefs), func(ref history.Ref) bool { return len(w.installs[ref]) < 2 })
+	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(w.installs), graph.CompareRefs), func(ref history.Ref) bool { return len(w.installs[ref]) < 2 })
 }
 
 // Overlaps reports whether two installs have written an object in common, which
@@ -210,6 +211,24 @@ func (op *Operator) Overlaps(other *Operator) bool {
 }
 
 // Reads reports whether the operator has read or watched o's kind.
-func (op *Operator) Reads(o *Object) bool {
-	return op.reads[schema.GroupResource{Group: o.Group, Resource: o.resource}]
+func (op *Operator) Reads(o *graph.Object) bool {
+	return op.reads[schema.GroupResource{Group: o.Group, Resource: o.Resource}]
+}
+
+// Abandoned reports whether the operators that could reconcile a custom resource
+// have all been removed by the scenario.
+func (w *World) Abandoned(resource *graph.Object) bool {
+	removed, removedItsOwn, remains := false, false, false
+	for _, op := range w.Operators {
+		switch serves := op.Reads(resource); {
+		case op.inert:
+		case w.Expected(op) && serves:
+			return false
+		case w.Expected(op):
+			remains = true
+		default:
+			removed, removedItsOwn = true, removedItsOwn || serves
+		}
+	}
+	return removedItsOwn || removed && !remains
 }

@@ -1,4 +1,4 @@
-package world
+package graph
 
 import (
 	"fmt"
@@ -19,7 +19,7 @@ type Flaw struct {
 	// Text follows the object's name: "has 1 of 3 pods ready".
 	Text string
 	// Field is where it shows.
-	Field string
+	Field field.Path
 	// Since is when the object was last ready.
 	Since time.Duration
 }
@@ -42,7 +42,7 @@ const (
 func flawOf(o *Object) *Flaw {
 	switch {
 	case o.Deletion != nil && (o.Custom || o.IsWorkload() || o.Is("Pod")):
-		return &Flaw{Reason: Terminating, Text: "has been terminating since " + Clock(o.Deletion.At), Field: "metadata.finalizers"}
+		return &Flaw{Reason: Terminating, Text: "has been terminating since " + Clock(o.Deletion.At), Field: field.Of("metadata", "finalizers")}
 	case o.Custom:
 		return resourceFlaw(o)
 	case o.Is("Pod"):
@@ -50,9 +50,9 @@ func flawOf(o *Object) *Flaw {
 	case o.Is("PersistentVolumeClaim"):
 		return pvcFlaw(o.State)
 	case o.Is("Service") && o.State.String("spec", "type") == "LoadBalancer" && len(o.State.List("status", "loadBalancer", "ingress")) == 0:
-		return &Flaw{Reason: NoAddress, Text: "is a load balancer with no address", Field: "status.loadBalancer"}
+		return &Flaw{Reason: NoAddress, Text: "is a load balancer with no address", Field: field.Of("status", "loadBalancer")}
 	case o.Is("Job") && o.State.Holds("Failed"):
-		return &Flaw{Reason: JobFailed, Text: "has failed" + Says(o.State.Condition("Failed")), Field: "status.conditions"}
+		return &Flaw{Reason: JobFailed, Text: "has failed" + Says(o.State.Condition("Failed")), Field: field.Of("status", "conditions")}
 	case o.IsWorkload():
 		return workloadFlaw(o)
 	}
@@ -64,9 +64,9 @@ func flawOf(o *Object) *Flaw {
 func resourceFlaw(o *Object) *Flaw {
 	ready := o.State.Condition("Ready")
 	for _, place := range []struct {
-		field  string
+		field  field.Path
 		holder Fields
-	}{{"status.observedGeneration", o.State.Map("status")}, {"status.conditions[Ready].observedGeneration", ready}} {
+	}{{field.Of("status", "observedGeneration"), o.State.Map("status")}, {conditionField("Ready", "observedGeneration"), ready}} {
 		if observed, ok := Number(place.holder["observedGeneration"]); ok && observed != 0 && int64(observed) < o.specGeneration {
 			return &Flaw{Reason: GenerationBehind, Field: place.field,
 				Text: fmt.Sprintf("has not caught up with generation %d: %s is %d", o.specGeneration, place.field, int64(observed))}
@@ -74,28 +74,32 @@ func resourceFlaw(o *Object) *Flaw {
 	}
 	switch {
 	case ready != nil && !o.State.Holds("Ready"):
-		return &Flaw{Reason: NotReady, Text: "is not Ready" + Says(ready), Field: "status.conditions[Ready].status"}
+		return &Flaw{Reason: NotReady, Text: "is not Ready" + Says(ready), Field: conditionField("Ready", "status")}
 	case ready == nil && o.State.Holds("NotReady"):
-		return &Flaw{Reason: NotReady, Text: "is NotReady" + Says(o.State.Condition("NotReady")), Field: "status.conditions[NotReady].status"}
+		return &Flaw{Reason: NotReady, Text: "is NotReady" + Says(o.State.Condition("NotReady")), Field: conditionField("NotReady", "status")}
 	}
 	return nil
 }
 
 // SaysReady is the field in which a custom resource says that it is ready, if
 // it does.
-func (o *Object) SaysReady() string {
+func (o *Object) SaysReady() field.Path {
 	switch {
 	case o.State.Holds("Ready"):
-		return "status.conditions[Ready].status"
+		return conditionField("Ready", "status")
 	case o.State.At("status", "ready") == true:
-		return "status.ready"
+		return field.Of("status", "ready")
 	}
 	for _, key := range []string{"phase", "state"} {
 		if strings.EqualFold(o.State.String("status", key), "ready") {
-			return "status." + key
+			return field.Of("status", key)
 		}
 	}
-	return ""
+	return nil
+}
+
+func conditionField(conditionType, key string) field.Path {
+	return field.Of("status", "conditions").Item(conditionType).Field(key)
 }
 
 // podFlaw does without kstatus, which reads the clock and passes a failed pod.
@@ -104,11 +108,11 @@ func podFlaw(o *Object) *Flaw {
 	case phase == "Succeeded":
 		return nil
 	case phase == "Failed":
-		return &Flaw{Reason: PodFailed, Text: "has failed" + Says(o.State.Map("status")), Field: "status.phase"}
+		return &Flaw{Reason: PodFailed, Text: "has failed" + Says(o.State.Map("status")), Field: field.Of("status", "phase")}
 	case phase != "Running":
-		return &Flaw{Reason: PodNotReady, Text: "is Pending", Field: "status.phase"}
+		return &Flaw{Reason: PodNotReady, Text: "is Pending", Field: field.Of("status", "phase")}
 	case !o.State.Holds("Ready") || len(o.ClosedGates()) > 0:
-		return &Flaw{Reason: PodNotReady, Text: "is running but not ready", Field: "status.conditions[Ready].status"}
+		return &Flaw{Reason: PodNotReady, Text: "is running but not ready", Field: conditionField("Ready", "status")}
 	}
 	return nil
 }
@@ -127,42 +131,50 @@ func (o *Object) ClosedGates() []string {
 func pvcFlaw(pvc Fields) *Flaw {
 	switch pvc.String("status", "phase") {
 	case "Lost":
-		return &Flaw{Reason: ClaimPending, Text: "has lost its volume", Field: "status.phase"}
+		return &Flaw{Reason: ClaimPending, Text: "has lost its volume", Field: field.Of("status", "phase")}
 	case "Bound":
 	default:
-		return &Flaw{Reason: ClaimPending, Text: "is Pending", Field: "status.phase"}
+		return &Flaw{Reason: ClaimPending, Text: "is Pending", Field: field.Of("status", "phase")}
 	}
 	wanted, wantedErr := resource.ParseQuantity(pvc.String("spec", "resources", "requests", "storage"))
 	has, hasErr := resource.ParseQuantity(pvc.String("status", "capacity", "storage"))
 	if wantedErr == nil && hasErr == nil && has.Value() < wanted.Value() {
-		return &Flaw{Reason: ResizePending, Text: fmt.Sprintf("asks for %s and still has %s", &wanted, &has), Field: "status.capacity"}
+		return &Flaw{Reason: ResizePending, Text: fmt.Sprintf("asks for %s and still has %s", &wanted, &has), Field: field.Of("status", "capacity")}
 	}
 	return nil
 }
 
-func workloadFlaw(o *Object) *Flaw {
-	wanted, ready := o.State.Int("spec", "replicas"), o.State.Int("status", "readyReplicas")
-	updated, exist := o.State.Int("status", "updatedReplicas"), o.State.Int("status", "replicas")
-	if o.Is("DaemonSet") {
-		wanted, ready = o.State.Int("status", "desiredNumberScheduled"), o.State.Int("status", "numberReady")
-		updated, exist = o.State.Int("status", "updatedNumberScheduled"), o.State.Int("status", "currentNumberScheduled")
+// Replicas are the counts of a workload's pods.
+type Replicas struct{ Wanted, Existing, Updated, Ready int64 }
+
+// Replicas reads a workload's counts.
+func (f Fields) Replicas() Replicas {
+	status := f.Map("status")
+	if f.String("kind") == "DaemonSet" {
+		return Replicas{status.Int("desiredNumberScheduled"), status.Int("currentNumberScheduled"), status.Int("updatedNumberScheduled"), status.Int("numberReady")}
 	}
+	return Replicas{f.Int("spec", "replicas"), status.Int("replicas"), status.Int("updatedReplicas"), status.Int("readyReplicas")}
+}
+
+func workloadFlaw(o *Object) *Flaw {
+	n := o.State.Replicas()
+	wanted, ready, updated, exist := n.Wanted, n.Ready, n.Updated, n.Existing
 	switch {
 	case ready < wanted:
-		return &Flaw{Reason: PodsMissing, Text: fmt.Sprintf("has %d of %d pods ready", ready, wanted), Field: "status.readyReplicas"}
+		return &Flaw{Reason: PodsMissing, Text: fmt.Sprintf("has %d of %d pods ready", ready, wanted), Field: field.Of("status", "readyReplicas")}
 	case o.State.At("spec", "paused") == true:
 		return nil
 	case o.State.String("spec", "updateStrategy", "type") != "OnDelete":
 	// kstatus passes every StatefulSet whose pods are left to its operator to roll.
 	case exist > wanted:
-		return &Flaw{Reason: NotReady, Text: fmt.Sprintf("has %d pods and wants %d", exist, wanted), Field: "status.replicas"}
+		return &Flaw{Reason: NotReady, Text: fmt.Sprintf("has %d pods and wants %d", exist, wanted), Field: field.Of("status", "replicas")}
 	case updated < wanted:
-		return &Flaw{Reason: PodsOutdated, Field: "status.updatedReplicas",
+		return &Flaw{Reason: PodsOutdated, Field: field.Of("status", "updatedReplicas"),
 			Text: fmt.Sprintf("has %d of %d pods on its latest template, and replaces a pod only when it is deleted (OnDelete)", updated, wanted)}
 	}
 	result, err := kstatus.Compute(&unstructured.Unstructured{Object: o.State})
 	if err == nil && result.Status != kstatus.CurrentStatus {
-		return &Flaw{Reason: NotReady, Text: "has not finished its rollout (" + result.Message + ")", Field: "status"}
+		return &Flaw{Reason: NotReady, Text: "has not finished its rollout (" + result.Message + ")", Field: field.Of("status")}
 	}
 	return nil
 }
@@ -181,21 +193,21 @@ func Says(condition Fields) string {
 // HoldsUp reports whether o's flaw keeps what it is under from being ready. That
 // of a PVC that no pod uses does not, nor does the failure of a pod or a Job
 // whose controller makes another.
-func (w *World) HoldsUp(o *Object) bool {
+func (g *Graph) HoldsUp(o *Object) bool {
 	switch {
 	case o.Flaw == nil:
 		return false
 	case o.Is("PersistentVolumeClaim"):
-		for pod := range w.users[o.Ref] {
+		for pod := range g.users[o.Ref] {
 			if !pod.Finished() {
 				return true
 			}
 		}
 		return false
 	case o.Flaw.Reason == PodFailed:
-		return !w.ownedByBuiltIn(o)
+		return !g.ownedByBuiltIn(o)
 	case o.Flaw.Reason == JobFailed:
-		return !w.ownedByBuiltIn(o) && w.jobs[w.Parent(o)] <= o.BornVersion
+		return !g.ownedByBuiltIn(o) && g.jobs[g.Parent(o)] <= o.BornVersion
 	}
 	return true
 }

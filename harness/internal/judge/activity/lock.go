@@ -1,27 +1,13 @@
-package world
+package activity
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
-
-// leaderAnnotation is where client-go keeps a lock in a ConfigMap or Endpoints.
-const leaderAnnotation = "control-plane.alpha.kubernetes.io/leader"
-
-var lockName = regexp.MustCompile(`(^|[-._])(lock|leader|lease|election|heartbeat)s?($|[-._])`)
-
-// IsLock reports whether o is a Lease, or an object used as one.
-func (o *Object) IsLock() bool {
-	return o.elects() || o.Is("ConfigMap", "Endpoints") && len(o.Owners) == 0 && lockName.MatchString(o.Name)
-}
-
-func (o *Object) elects() bool {
-	return o.Is("Lease") || o.State.At("metadata", "annotations", leaderAnnotation) != nil
-}
 
 // Lock is a Lease, or the like, that operators have asked for.
 type Lock struct {
@@ -42,7 +28,7 @@ func (w *World) observeLock(instance *Instance, r *history.Request) bool {
 	ref := w.RefOf(r)
 	if r.Group == "coordination.k8s.io" {
 		ref.Kind = "Lease"
-	} else if o := w.Get(ref); o == nil || !o.elects() {
+	} else if o := w.Get(ref); o == nil || !o.Elects() {
 		return o != nil && o.IsLock()
 	}
 	if r.Name == "" {
@@ -68,7 +54,7 @@ func (w *World) observeLock(instance *Instance, r *history.Request) bool {
 // operators only read, or keep for a custom resource, is none.
 func (w *World) Locks(op *Operator) []*Lock {
 	var locks []*Lock
-	for _, ref := range slices.SortedFunc(maps.Keys(w.locks), CompareRefs) {
+	for _, ref := range slices.SortedFunc(maps.Keys(w.locks), graph.CompareRefs) {
 		lock := w.locks[ref]
 		if o := w.Find(ref); lock.Holder == nil && !lock.Refused && (o == nil || o.Foreign) || o != nil && w.Root(o) != nil {
 			continue
@@ -101,5 +87,5 @@ func (w *World) Usurped(lock *Lock, then time.Duration) bool {
 	if o == nil {
 		return false
 	}
-	return o.Gone || o.Born >= then && o.Born > lock.Acquired || o.Changed >= then && slices.ContainsFunc(o.edits, func(e *Edit) bool { return !e.Writer.Known() })
+	return o.Gone || o.Born >= then && o.Born > lock.Acquired || o.Changed >= then && slices.ContainsFunc(o.Edits, func(e *graph.Edit) bool { return !e.Writer.Known() })
 }

@@ -1,4 +1,4 @@
-package world
+package graph
 
 import (
 	"strconv"
@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/field"
 )
 
 // Object is one object, from its creation on. Versions are resourceVersions,
@@ -50,10 +51,13 @@ type Object struct {
 	// Mentions are the UIDs in a custom resource's status.
 	Mentions []Mention
 
-	resource       string
-	version        uint64
+	// Resource is the plural that requests use for its kind.
+	Resource string
+	Version  uint64
+	// Edits are the latest few.
+	Edits []*Edit
+
 	specGeneration int64
-	edits          []*Edit
 	beats          [3]time.Duration // the times of its last edits, oldest first
 	editCount      int
 }
@@ -68,8 +72,7 @@ type Deletion struct {
 	By Writer
 	// Orphans means that its dependents were to be left.
 	Orphans bool
-
-	edit *Edit
+	Edit    *Edit
 }
 
 // Scale is a workload's replica count from a version on.
@@ -85,7 +88,7 @@ func (s Scale) By() Writer { return s.edit.Writer }
 
 // Mention is a UID in a status.
 type Mention struct {
-	Path string
+	Path field.Path
 	UID  types.UID
 }
 
@@ -229,7 +232,8 @@ func Number(value any) (float64, bool) {
 	return 0, false
 }
 
-func parseVersion(resourceVersion string) uint64 {
+// ParseVersion reads a resourceVersion, which Kubernetes keeps a rising number.
+func ParseVersion(resourceVersion string) uint64 {
 	version, _ := strconv.ParseUint(resourceVersion, 10, 64)
 	return version
 }

@@ -1,4 +1,4 @@
-package world
+package activity
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // Call is a request and the time of its reply.
@@ -64,7 +65,7 @@ func Denies(r *history.Request) bool {
 // RefOf names the object of a request. The kind is the resource's plural if no
 // object of it has been seen.
 func (w *World) RefOf(r *history.Request) history.Ref {
-	kind := cmp.Or(w.kinds[schema.GroupResource{Group: r.Group, Resource: r.Resource}], builtInKinds()[r.Resource], r.Resource)
+	kind := cmp.Or(w.KindOf(schema.GroupResource{Group: r.Group, Resource: r.Resource}), builtInKinds()[r.Resource], r.Resource)
 	ref := history.Ref{Group: r.Group, Kind: kind, Namespace: r.Namespace, Name: r.Name}
 	if kind == "Namespace" {
 		ref.Namespace = ""
@@ -72,7 +73,7 @@ func (w *World) RefOf(r *history.Request) history.Ref {
 	return ref
 }
 
-func (w *World) observeRequest(r *history.Request) []*Edit {
+func (w *World) observeRequest(r *history.Request) []*graph.Edit {
 	op := w.operator(r.Operator)
 	op.Requests++
 	if r.Resource == "events" && r.Verb != "watch" {
@@ -91,7 +92,7 @@ func (w *World) observeRequest(r *history.Request) []*Edit {
 	case op.Denied != nil && Accepted(r) && op.Denied.Resource == r.Resource && op.Denied.Subresource == r.Subresource && Writes(op.Denied.Request) == Writes(r):
 		op.Denied = nil
 	}
-	var attributed []*Edit
+	var attributed []*graph.Edit
 	if Writes(r) && Accepted(r) {
 		attributed = w.attributeOld(r)
 	} else if r.Code == 0 && r.Verb == "create" && r.Subresource == "" {

@@ -1,5 +1,5 @@
-// Package worldtest writes small histories for tests.
-package worldtest
+// Package activitytest writes small histories for tests.
+package activitytest
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package world_test
+package activity_test
 
 import (
 	"testing"
@@ -7,12 +7,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/world"
-	"github.com/seatrial/seatrial/harness/internal/judge/world/worldtest"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity/activitytest"
 )
 
-func fold(s *worldtest.Script) (w *world.World, attributed int) {
-	w = world.New()
+func fold(s *activitytest.Script) (w *activity.World, attributed int) {
+	w = activity.New()
 	for _, record := range s.Records {
 		attributed += len(w.Observe(record).Attributed)
 	}
@@ -20,9 +20,9 @@ func fold(s *worldtest.Script) (w *world.World, attributed int) {
 }
 
 func TestWritesJoinTheirChangesInEitherOrder(t *testing.T) {
-	for name, order := range map[string]func(*worldtest.Script){"change first": func(*worldtest.Script) {}, "request first": (*worldtest.Script).Swap} {
+	for name, order := range map[string]func(*activitytest.Script){"change first": func(*activitytest.Script) {}, "request first": (*activitytest.Script).Swap} {
 		t.Run(name, func(t *testing.T) {
-			s := worldtest.New("ns", nil)
+			s := activitytest.New("ns", nil)
 			op := s.Install("op", "run")
 			op.Create("Service/s")
 			order(s)
@@ -44,7 +44,7 @@ func TestWritesJoinTheirChangesInEitherOrder(t *testing.T) {
 }
 
 func TestCreateWithoutAReplyIsJoinedByName(t *testing.T) {
-	s := worldtest.New("ns", nil)
+	s := activitytest.New("ns", nil)
 	s.Install("op", "run").Refused("create", "Service/s", 0, "")
 	s.Add("Service/s")
 	w, _ := fold(s)
@@ -57,12 +57,12 @@ func TestGistOfALogLine(t *testing.T) {
 		`{"level":"error","msg":"Observed a panic","name":"db","panic":"nil map"}`: "Observed a panic: nil map",
 		"ERROR db:  it broke": "ERROR db: it broke",
 	} {
-		assert.Equal(t, want, world.Gist(line))
+		assert.Equal(t, want, activity.Gist(line))
 	}
 }
 
 func TestWriteThatChangesNothingSignsNothing(t *testing.T) {
-	s := worldtest.New("ns", nil)
+	s := activitytest.New("ns", nil)
 	op := s.Install("op", "run")
 	s.Add("Service/s")
 	s.Wait(time.Second)
@@ -72,7 +72,7 @@ func TestWriteThatChangesNothingSignsNothing(t *testing.T) {
 }
 
 func TestWhatIsUnderAResource(t *testing.T) {
-	s := worldtest.New("ns", nil)
+	s := activitytest.New("ns", nil)
 	op := s.Install("op", "run")
 	op.Database("db", 1)
 	op.Database("db-2", 1)
@@ -101,7 +101,7 @@ func TestWhatIsUnderAResource(t *testing.T) {
 
 func TestWhichKindsAreCustom(t *testing.T) {
 	define := func(kind, group string) string { return "spec: {group: " + group + ", names: {kind: " + kind + "}}" }
-	s := worldtest.New("ns", nil)
+	s := activitytest.New("ns", nil)
 	s.Add("Early/x")
 	s.Add("CustomResourceDefinition/early", define("Early", `""`))
 	s.Existed("CustomResourceDefinition/foreign", define("Foreign", `""`))
@@ -123,7 +123,7 @@ func TestWhichKindsAreCustom(t *testing.T) {
 }
 
 func TestChildOfALeftoverIsForeign(t *testing.T) {
-	s := worldtest.New("ns", nil)
+	s := activitytest.New("ns", nil)
 	s.Namespace = "earlier"
 	s.Existed("ReplicaSet/old")
 	s.Add("Pod/replacement", s.OwnedBy("ReplicaSet/old"))

@@ -1,4 +1,4 @@
-package world
+package graph
 
 import (
 	"time"
@@ -17,20 +17,20 @@ type Event struct {
 	Reason, Message string
 }
 
-func (w *World) observeEvent(change *history.Change) {
+func (g *Graph) observeEvent(change *history.Change) {
 	if change.Type == history.Existed || change.Type == history.Deleted {
 		return
 	}
 	state := Fields(change.Object.Object)
 	uid := types.UID(state.String("involvedObject", "uid"))
-	event := Event{At: w.Now, Warning: state.String("type") == "Warning", Reason: state.String("reason"), Message: field.Clip(state.String("message"), 300)}
-	if o := w.byUID[uid]; uid != "" && (o == nil || !o.Gone && !o.Foreign) && (event.Warning || !w.events[uid].Warning) {
-		w.events[uid] = event
+	event := Event{At: g.Now, Warning: state.String("type") == "Warning", Reason: state.String("reason"), Message: field.Clip(state.String("message"), 300)}
+	if o := g.byUID[uid]; uid != "" && (o == nil || !o.Gone && !o.Foreign) && (event.Warning || !g.events[uid].Warning) {
+		g.events[uid] = event
 	}
 }
 
 // Event is the most telling Event about o.
-func (w *World) Event(o *Object) (Event, bool) {
-	event, found := w.events[o.UID]
+func (g *Graph) Event(o *Object) (Event, bool) {
+	event, found := g.events[o.UID]
 	return event, found
 }
