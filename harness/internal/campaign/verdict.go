@@ -33,11 +33,14 @@ func Rejudge(out string, result *reports.Run) error {
 // decide sets the verdict. A broken harness or cluster is never held against the operator.
 func decide(result *reports.Run, err error) {
 	unsupported, skipped := errors.AsType[*cluster.UnsupportedError](err)
+	unseen, inconclusive := errors.AsType[*cluster.InconclusiveError](err)
 	failure := slices.IndexFunc(result.Findings, fails)
 	unfired := slices.IndexFunc(result.Faults, func(f reports.Fault) bool { return !f.Fired })
 	switch {
 	case skipped:
 		result.Verdict, result.Message, result.Findings = reports.Skipped, unsupported.Reason, nil
+	case inconclusive:
+		result.Verdict, result.Message, result.Findings = reports.Inconclusive, unseen.Reason, nil
 	case err != nil:
 		result.Verdict, result.Message, result.Findings = reports.Error, err.Error(), nil
 	case failure >= 0:

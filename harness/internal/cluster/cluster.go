@@ -123,3 +123,12 @@ type UnsupportedError struct {
 }
 
 func (e *UnsupportedError) Error() string { return e.Reason }
+
+// InconclusiveError says why a run shows too little to judge the operator by. It
+// makes the run inconclusive.
+type InconclusiveError struct {
+	// Reason gives the cause and, where there is one, the cure.
+	Reason string
+}
+
+func (e *InconclusiveError) Error() string { return e.Reason }

@@ -69,7 +69,7 @@ func TestSecretValuesNeverReachTheDisk(t *testing.T) {
 	for _, leak := range []string{"horse", base64.StdEncoding.EncodeToString([]byte(password)), "eyJ"} {
 		assert.NotContains(t, string(content), leak)
 	}
-	assert.Contains(t, string(content), "db://admin:[redacted]@db")
+	assert.Contains(t, string(content), "db://admin:"+marker(password)+"@db")
 	assert.Contains(t, copied.Change.Object.Object["data"].(map[string]any)["url"], password, "a shared record must stay as it was")
 }
 
@@ -78,6 +78,13 @@ func TestSecretsCompareWithinARun(t *testing.T) {
 	data := func(i int) any { return records[i].Change.Object.Object["data"] }
 	assert.Equal(t, data(1), data(2))
 	assert.NotEqual(t, data(1), data(3))
+}
+
+func TestSecretsCompareAcrossTheRunsOfAProcess(t *testing.T) {
+	first, second := readAll(t, save(t, secret("a", "same value"))), readAll(t, save(t, secret("a", "same value")))
+	assert.NotEmpty(t, first[0].Header.DigestKey)
+	assert.Equal(t, first[0].Header.DigestKey, second[0].Header.DigestKey)
+	assert.Equal(t, first[1].Change, second[1].Change)
 }
 
 func TestANameInASecretStaysReadable(t *testing.T) {

@@ -49,7 +49,7 @@ func Create(path string, header Header, subscribers ...func(Record)) (*Log, erro
 		closing: make(chan struct{}), closed: make(chan struct{}), failed: make(chan error, 1),
 		subscribers: subscribers, lines: newLineBudget(),
 	}
-	header.Version, header.Began = Version, l.began
+	header.Version, header.Began, header.DigestKey = Version, l.began, digestOf("the fingerprint of this key")
 	l.Record(Record{Header: &header})
 	go l.write()
 	return l, nil

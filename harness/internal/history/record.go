@@ -37,6 +37,9 @@ type Header struct {
 	Timeout   time.Duration          `json:"timeout"`
 	Quiet     time.Duration          `json:"quiet"`
 	Checks    map[string]CheckConfig `json:"checks,omitempty"`
+	// DigestKey is a fingerprint of the key behind the digests of credentials. They
+	// compare across histories in which it is equal and not empty.
+	DigestKey string `json:"digestKey,omitempty"`
 }
 
 // CheckConfig is how a scenario has configured a check.

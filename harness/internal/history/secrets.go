@@ -15,8 +15,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Redacted stands where a Secret's value or a token was.
-const Redacted = "[redacted]"
+// Redacted begins the marker that stands where a credential was.
+const Redacted = "[redacted"
+
+// digestKey is never saved, so a digest cannot be tried against guesses.
+var digestKey = []byte(rand.Text())
+
+func digestOf(value string) string {
+	mac := hmac.New(sha256.New, digestKey)
+	mac.Write([]byte(value))
+	return hex.EncodeToString(mac.Sum(nil)[:8])
+}
+
+// marker stands where a credential was. It is equal for equal values.
+func marker(value string) string { return Redacted + ":" + digestOf(value) + "]" }
 
 const (
 	// Shorter values, such as "true" or a port, occur in any text by chance.
@@ -30,8 +42,6 @@ var token = regexp.MustCompile(`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}`)
 
 // secrets learns the values of a run's Secrets, to find them in other text.
 type secrets struct {
-	key []byte
-
 	mu       sync.Mutex
 	needles  map[string]bool
 	public   map[string]bool   // words of names and API groups, which hide nothing
@@ -39,7 +49,7 @@ type secrets struct {
 }
 
 func newSecrets() *secrets {
-	return &secrets{key: []byte(rand.Text()), needles: map[string]bool{}, public: map[string]bool{}}
+	return &secrets{needles: map[string]bool{}, public: map[string]bool{}}
 }
 
 // digest returns change with the values of a Secret replaced by keyed digests.
@@ -54,15 +64,12 @@ func (s *secrets) digest(change *Change) *Change {
 	data, _ := safe.Object.Object["data"].(map[string]any)
 	for key, value := range data {
 		encoded, _ := value.(string)
-		if plain, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			s.learn(string(plain))
-		}
-		mac := hmac.New(sha256.New, s.key)
-		mac.Write([]byte(encoded))
-		data[key] = hex.EncodeToString(mac.Sum(nil)[:8])
+		plain, _ := base64.StdEncoding.DecodeString(encoded) // the API server has checked it
+		s.learn(string(plain))
+		data[key] = digestOf(string(plain))
 	}
 	if annotations := safe.Object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
-		annotations[corev1.LastAppliedConfigAnnotation] = Redacted
+		annotations[corev1.LastAppliedConfigAnnotation] = marker(annotations[corev1.LastAppliedConfigAnnotation])
 		safe.Object.SetAnnotations(annotations)
 	}
 	return &safe
@@ -111,7 +118,7 @@ func (s *secrets) redact(text string) string {
 	}
 	text = s.current().Replace(text)
 	if strings.Contains(text, "eyJ") {
-		text = token.ReplaceAllString(text, Redacted)
+		text = token.ReplaceAllStringFunc(text, marker)
 	}
 	return text
 }
@@ -128,7 +135,7 @@ func (s *secrets) current() *strings.Replacer {
 		slices.SortFunc(needles, func(a, b string) int { return len(b) - len(a) })
 		pairs := make([]string, 0, 2*len(needles))
 		for _, needle := range needles {
-			pairs = append(pairs, needle, Redacted)
+			pairs = append(pairs, needle, marker(needle))
 		}
 		s.replacer = strings.NewReplacer(pairs...)
 	}
