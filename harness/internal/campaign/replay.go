@@ -1,12 +1,9 @@
 package campaign
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 )
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 func (s *Session) replay(job Job) string {
 	var flags []string
@@ -35,11 +32,5 @@ func (s *Session) Replay(file string, seed int64, flags ...string) string {
 			words = append(words, option[:]...)
 		}
 	}
-	words = append(append(words, flags...), "--seed", strconv.FormatInt(seed, 10))
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return shellLine(append(append(words, flags...), "--seed", strconv.FormatInt(seed, 10)))
 }

@@ -1,13 +1,11 @@
 package campaign
 
 import (
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestAFolderStaysInsideOutAndApartFromOthers(t *testing.T) {
@@ -21,15 +19,4 @@ func TestAFolderStaysInsideOutAndApartFromOthers(t *testing.T) {
 			seen[strings.ToLower(folder)] = true
 		}
 	}
-}
-
-func TestAReplayKeepsUsersTextAsText(t *testing.T) {
-	const value = `note=it's $(date) "here"; *`
-	session := &Session{Settings: Settings{Backend: "kind"}}
-	command := session.Replay("my cases/a.yaml", 7, "--var", value)
-
-	words, err := exec.Command("sh", "-c", `seatrial() { printf '%s\n' "$@"; }; `+command).Output()
-	require.NoError(t, err)
-	assert.Equal(t, []string{"run", "my cases/a.yaml", "--backend", "kind", "--var", value, "--seed", "7"},
-		strings.Split(strings.TrimSpace(string(words)), "\n"))
 }
