@@ -11,6 +11,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/stopwatch"
 	"github.com/seatrial/seatrial/harness/internal/render/artifact"
 	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
@@ -39,13 +40,13 @@ type Job struct {
 
 // Run runs one job. If ctx ends first, it cleans up and the verdict is error.
 func (s *Session) Run(ctx context.Context, job Job) reports.Run {
-	began := time.Now()
+	ctx, elapsed := stopwatch.Start(ctx)
 	report := reports.Run{
 		ID: job.Case.ID, Scenario: job.Case.File.Name, File: job.Case.File.Path, Labels: job.Case.File.Labels,
-		Vars: job.Case.Vars, Seed: job.Seed, Repeat: job.Repeat, Backend: s.Backend, Began: began.UTC(), Replay: s.replay(job),
+		Vars: job.Case.Vars, Seed: job.Seed, Repeat: job.Repeat, Backend: s.Backend, Began: time.Now().UTC(), Replay: s.replay(job),
 	}
 	decide(&report, s.execute(ctx, job, &report))
-	report.Seconds = time.Since(began).Round(10 * time.Millisecond).Seconds()
+	report.Seconds = elapsed().Round(10 * time.Millisecond).Seconds()
 	return report
 }
 

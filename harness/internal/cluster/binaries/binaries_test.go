@@ -81,6 +81,35 @@ func TestCachedIsFilledOnceAndWhole(t *testing.T) {
 	assert.EqualValues(t, 1, fills.Load())
 }
 
+func TestADamagedCacheIsFilledAgain(t *testing.T) {
+	for name, damage := range map[string]func(program string) error{
+		"cut short":      func(program string) error { return os.Truncate(program, 3) },
+		"changed":        func(program string) error { return os.WriteFile(program, []byte("wh0le"), 0o755) },
+		"not executable": func(program string) error { return os.Chmod(program, 0o644) },
+		"gone":           os.Remove,
+		"alias gone":     func(program string) error { return os.Remove(program + "-alias") },
+		"never sealed":   func(program string) error { return os.Remove(filepath.Dir(program) + sealSuffix) },
+	} {
+		t.Setenv("SEATRIAL_CACHE", t.TempDir())
+		fills := 0
+		start := func() string {
+			checked.Clear()
+			dir, err := Cached(t.Context(), "thing", quiet, func(dir, _ string) error {
+				fills++
+				return errors.Join(os.WriteFile(dir+"/program", []byte("whole"), 0o755), os.Symlink("program", dir+"/program-alias"))
+			})
+			require.NoError(t, err)
+			return dir + "/program"
+		}
+		require.NoError(t, damage(start()))
+		start()
+		content, err := os.ReadFile(start() + "-alias")
+		require.NoError(t, err, name)
+		assert.Equal(t, "whole", string(content), name)
+		assert.Equal(t, 2, fills, name)
+	}
+}
+
 func TestLockGivesUpWithItsContext(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "thing")
 	unlock, err := Lock(t.Context(), path, quiet)

@@ -2,13 +2,17 @@ package binaries
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/seatrial/seatrial/harness/internal/plumbing/stopwatch"
 )
 
 // CacheDir is where seatrial keeps what it builds: $SEATRIAL_CACHE, or else
@@ -24,42 +28,67 @@ func CacheDir() (string, error) {
 	return filepath.Join(dir, "seatrial"), nil
 }
 
+// checked holds the folders that this process has found intact, or has filled.
+var checked sync.Map
+
 // Cached returns the cache's folder of that name, and has fill write it first
-// if it is missing. Of all processes only one fills it, and the folder appears
-// whole or not at all. scratch is a folder that is thrown away.
+// if it is missing or damaged. Of all processes only one fills it, and the folder
+// appears whole or not at all. scratch is a folder that is thrown away.
 func Cached(ctx context.Context, name string, log *slog.Logger, fill func(dir, scratch string) error) (string, error) {
 	root, err := CacheDir()
 	if err != nil {
 		return "", err
 	}
 	dir := filepath.Join(root, name)
-	if _, err := os.Stat(dir); err == nil {
+	if _, known := checked.Load(dir); known && exists(dir) {
 		return dir, nil
 	}
+	if !Intact(dir) {
+		if err := refill(ctx, dir, log, fill); err != nil {
+			return "", err
+		}
+	}
+	checked.Store(dir, true)
+	return dir, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func refill(ctx context.Context, dir string, log *slog.Logger, fill func(dir, scratch string) error) error {
+	defer stopwatch.Pause(ctx)()
 	unlock, err := Lock(ctx, dir, log)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer unlock()
-	if _, err := os.Stat(dir); err == nil {
-		return dir, nil
+	if Intact(dir) {
+		return nil
+	}
+	if exists(dir) {
+		log.Warn(dir + " does not match its checksums, so it is built again")
 	}
 
 	work := dir + ".partial"
 	if err := os.RemoveAll(work); err != nil {
-		return "", err
+		return err
 	}
 	defer func() { _ = os.RemoveAll(work) }()
 	out, scratch := filepath.Join(work, "out"), filepath.Join(work, "scratch")
 	for _, path := range []string{out, scratch} {
 		if err := os.MkdirAll(path, 0o755); err != nil {
-			return "", err
+			return err
 		}
 	}
 	if err := fill(out, scratch); err != nil {
-		return "", err
+		return err
 	}
-	return dir, os.Rename(out, dir)
+	if err := errors.Join(os.RemoveAll(dir), sealAs(dir, out)); err != nil {
+		return err
+	}
+	return os.Rename(out, dir)
 }
 
 // Lock waits until no other caller, in any process, holds the lock of a path in

@@ -16,6 +16,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/stopwatch"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -28,6 +29,7 @@ func Build(ctx context.Context, entries map[string]scenario.Image, log *slog.Log
 
 // BuildFor is Build for nodes that run another system than this machine.
 func BuildFor(ctx context.Context, goos string, entries map[string]scenario.Image, log *slog.Logger) (cluster.Images, error) {
+	defer stopwatch.Pause(ctx)()
 	var images cluster.Images
 	for _, pattern := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries[pattern]

@@ -46,6 +46,13 @@ func TestBuildFollowsTheSourceBetweenInvocations(t *testing.T) {
 	compiled.Clear()
 	assert.Equal(t, "two", says(build("two")))
 	assert.Equal(t, "one", says(first), "an invocation that still runs keeps its program")
+
+	second := build("two")
+	info, err := os.Stat(second)
+	require.NoError(t, err)
+	require.NoError(t, os.Truncate(second, info.Size()/2))
+	compiled.Clear()
+	assert.Equal(t, "two", says(build("two")), "a damaged program is linked again")
 }
 
 func TestBuildRefusesBadEntries(t *testing.T) {

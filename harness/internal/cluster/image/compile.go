@@ -43,6 +43,12 @@ func (t target) compile(ctx context.Context, dir string, log *slog.Logger) (stri
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
+	// It goes by the output's first bytes, so it would leave a damaged one too.
+	if !binaries.Intact(latest) {
+		if err := os.RemoveAll(latest); err != nil {
+			return "", err
+		}
+	}
 	command := binaries.GoBuild{
 		Title: name, Dir: source, OS: t.goos, Arch: runtime.GOARCH,
 		Args: []string{"-buildvcs=false", "-ldflags=-s -w", "-o", latest, pkg},
@@ -52,6 +58,9 @@ func (t target) compile(ctx context.Context, dir string, log *slog.Logger) (stri
 	}
 	if _, err := buildinfo.ReadFile(latest); err != nil {
 		return "", errors.New("not a main package")
+	}
+	if err := binaries.Seal(latest); err != nil {
+		return "", err
 	}
 	return pin(latest, name)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind/engine"
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind/nodeimage"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/stopwatch"
 )
 
 // Bounds on what should take far less, so that a hung engine is an error.
@@ -116,6 +117,7 @@ func (b *backend) prepare(ctx context.Context, spec cluster.Spec) error {
 }
 
 func (b *backend) create(ctx context.Context, workers int) error {
+	defer stopwatch.Pause(ctx)() // the cluster serves all runs, and only the first waits for it
 	log := b.options.Log
 	if b.image.name == "" {
 		image, err := b.findImage(ctx)

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 )
 
@@ -42,13 +43,9 @@ func (e Engine) Prepare(dir string) error {
 		config += "[engine]\nruntime = \"runc\"\n" // crun refuses hybrid cgroups
 	}
 
-	// The rename keeps another seatrial's Podman from reading half a file.
+	// Another seatrial's Podman may be reading it.
 	path := filepath.Join(dir, "containers.conf")
-	draft := fmt.Sprint(path, ".", os.Getpid())
-	if err := os.WriteFile(draft, []byte(config), 0o644); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, path); err != nil {
+	if err := renameio.WriteFile(path, []byte(config), 0o644); err != nil {
 		return err
 	}
 	return os.Setenv("CONTAINERS_CONF", path)

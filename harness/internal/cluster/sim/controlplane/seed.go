@@ -5,14 +5,16 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 )
 
 // An API server spends about a third of its start on creating the default roles
@@ -43,13 +45,11 @@ func (c Config) plant(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	path, err := c.seedPath()
-	if err != nil {
+	if err != nil || !binaries.Intact(path) {
 		return false, err
 	}
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
+	if err != nil {
 		return false, err
 	}
 	var entries []entry
@@ -90,14 +90,14 @@ func (c Config) harvest(ctx context.Context) error {
 	if err := os.MkdirAll(c.CacheDir, 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(c.CacheDir, "partial-")
+	data, err := json.Marshal(entries)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(file).Encode(entries), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
+	if err := renameio.WriteFile(path, data, 0o600); err != nil {
+		return err
 	}
-	return os.Rename(file.Name(), path)
+	return binaries.Seal(path)
 }
 
 func dialEtcd(ctx context.Context, _, _ string) (net.Conn, error) {
