@@ -50,7 +50,7 @@ func PrintAnnotations(w io.Writer, report *Report, comparison *Comparison) {
 			all = append(all, annotation{level, cmp.Or(first.File, run.File), first.Line, run.ID, t.String()})
 		}
 		unexplained := run.Verdict == Fail && !slices.ContainsFunc(run.Findings, Finding.fails)
-		if unexplained || run.Verdict == Error || run.Verdict == Inconclusive && report.Exploration == nil {
+		if unexplained || run.Verdict == Error || run.Verdict == Inconclusive && !report.Exploration.untested(run.ID, run.Verdict) {
 			all = append(all, annotation{"error", run.File, 0, run.ID, describe(run).String()})
 		}
 		for _, warning := range change.Costlier {

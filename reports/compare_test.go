@@ -31,7 +31,7 @@ func (r *Report) changed(change func(*Report)) *Report {
 }
 
 func TestExitCode(t *testing.T) {
-	explored := func(r *Report) { r.Exploration = &Exploration{Left: 3} }
+	explored := func(r *Report) { r.Exploration = &Exploration{Planned: 5, Played: 2, Left: 3} }
 	missing := func(r *Report) { r.MissingShards = []Shard{{Index: 1, Count: 2}} }
 	for name, test := range map[string]struct {
 		baseline, report *Report

@@ -41,6 +41,7 @@ func doubts(report *Report, comparison *Comparison) []string {
 		doubts = append(doubts, fmt.Sprintf("shard %s is missing", shard))
 	}
 	doubts = append(doubts, report.Gaps...)
+	doubts = append(doubts, report.Exploration.doubts()...)
 	if n := all.count(Error); n > 0 {
 		doubts = append(doubts, "the cluster or the harness broke in "+plural(n, "run"))
 	}

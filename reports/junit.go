@@ -60,7 +60,7 @@ func writeJUnit(w io.Writer, report *Report, _ WriteOptions) error {
 			if severalClusters {
 				name += " on " + run.runKey().cluster()
 			}
-			suite.add(name, run, report.Exploration != nil)
+			suite.add(name, run, report.Exploration.untested(run.ID, run.Verdict))
 			seconds += run.Seconds
 		}
 		suite.Time = fmt.Sprintf("%.3f", seconds)
@@ -74,7 +74,7 @@ func writeJUnit(w io.Writer, report *Report, _ WriteOptions) error {
 	return err
 }
 
-func (s *junitSuite) add(name string, run Run, exploring bool) {
+func (s *junitSuite) add(name string, run Run, untested bool) {
 	test := junitCase{Name: plain.Line(name), Class: s.Name, Time: fmt.Sprintf("%.3f", run.Seconds)}
 	outcome := &junitOutcome{Message: plain.Line(run.headline()), Type: string(run.Verdict), Text: describe(run).String()}
 	switch {
@@ -89,7 +89,7 @@ func (s *junitSuite) add(name string, run Run, exploring bool) {
 		}
 		test.Failure = outcome
 		s.Failures++
-	case run.Verdict == Skipped, run.Verdict == Inconclusive && exploring:
+	case run.Verdict == Skipped, untested:
 		test.Skipped = &junitOutcome{Message: outcome.Message}
 		s.Skipped++
 	case run.Verdict != Pass:

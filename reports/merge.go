@@ -79,20 +79,3 @@ func readParts(paths []string) ([]part, error) {
 	}
 	return parts, nil
 }
-
-// add leaves the scenarios that were found where they are: the paths in them are
-// relative to that place.
-func (e *Exploration) add(from part, out string) {
-	e.Planned += from.Exploration.Planned
-	e.Dropped += from.Exploration.Dropped
-	e.Played += from.Exploration.Played
-	e.Unfired += from.Exploration.Unfired
-	e.Left += from.Exploration.Left
-	for _, found := range from.Exploration.Found {
-		found = filepath.Join(from.dir, found)
-		if relative, err := filepath.Rel(out, found); err == nil {
-			found = relative
-		}
-		e.Found = append(e.Found, filepath.ToSlash(found))
-	}
-}

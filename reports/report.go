@@ -136,14 +136,3 @@ type Cost struct {
 	Writes          int     `json:"writes"`
 	Restarts        int     `json:"restarts"`
 }
-
-// Exploration counts the plans of explore.
-type Exploration struct {
-	Planned int `json:"planned"`
-	Dropped int `json:"dropped"`
-	Played  int `json:"played"`
-	Unfired int `json:"unfired"`
-	Left    int `json:"left"`
-	// Found are the scenarios written, relative to the report's folder.
-	Found []string `json:"found,omitempty"`
-}

@@ -21,10 +21,7 @@ func PrintSummary(w io.Writer, report *Report, comparison *Comparison) {
 		}
 	}
 	if exploration := report.Exploration; exploration != nil {
-		t.line(0, "%s", exploration.tally())
-		for _, path := range exploration.Found {
-			t.line(0, "found: %s", path)
-		}
+		exploration.print(&t)
 	}
 	for _, doubt := range doubts(report, comparison) {
 		t.line(0, "incomplete: %s", doubt)
@@ -52,8 +49,6 @@ func notes(report *Report, comparison *Comparison) []note {
 		}
 		notes = append(notes, note{runKey, label, name, details})
 	}
-	// A plan that never fires is an ordinary outcome of exploring.
-	ordinary := func(verdict Verdict) bool { return verdict == Inconclusive && report.Exploration != nil }
 
 	if comparison == nil {
 		byRun := report.byRun()
@@ -62,7 +57,7 @@ func notes(report *Report, comparison *Comparison) []note {
 			switch verdict := repeats.verdict(); {
 			case repeats.flaky():
 				add(repeats[0].runKey(), string(Flaky), []string{fmt.Sprintf("%d of %d repeats failed", repeats.count(Fail), len(repeats))})
-			case verdict.rank() < Pass.rank() && !ordinary(verdict):
+			case verdict.rank() < Pass.rank() && !report.Exploration.untested(repeats[0].ID, verdict) && !report.Exploration.repeatsBug(repeats[0].ID):
 				add(repeats[0].runKey(), verdictPast[verdict], nil)
 			}
 		}
@@ -71,7 +66,7 @@ func notes(report *Report, comparison *Comparison) []note {
 	for _, status := range statuses {
 		for _, change := range comparison.with(status) {
 			switch {
-			case status != Unchanged && status != NewPass && !ordinary(change.Now):
+			case status != Unchanged && status != NewPass && !report.Exploration.untested(change.ID, change.Now):
 				add(change.runKey(), string(status), change.details())
 			case len(change.Costlier) > 0:
 				add(change.runKey(), "costlier", change.Costlier)
@@ -114,12 +109,11 @@ func (r *Report) tally() string {
 		}
 	}
 	tally := plural(len(r.Runs), "run")
+	if r.Exploration != nil {
+		tally = r.Exploration.share()
+	}
 	if r.Shard != nil {
 		tally += " in shard " + r.Shard.String()
 	}
 	return strings.Join(append([]string{tally}, counts...), ", ")
-}
-
-func (e *Exploration) tally() string {
-	return fmt.Sprintf("plans: %d derived, %d dropped, %d run, %d never fired, %d left", e.Planned, e.Dropped, e.Played, e.Unfired, e.Left)
 }

@@ -46,7 +46,8 @@ func (f *reportFlags) run(cmd *cobra.Command, dirs []string) error {
 		return err
 	}
 	for i := range report.Runs {
-		if f.judge {
+		// One history cannot overrule what several tries of a plan have left open.
+		if f.judge && (report.Exploration == nil || report.Runs[i].Verdict != reports.Inconclusive) {
 			if err := campaign.Rejudge(out, &report.Runs[i]); err != nil {
 				return err
 			}

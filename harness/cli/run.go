@@ -86,7 +86,12 @@ func (f *sessionFlags) finish(cmd *cobra.Command, session *campaign.Session, run
 func conclude(cmd *cobra.Command, out string, report, baseline *reports.Report) error {
 	comparison := reports.Compare(baseline, report)
 	code := reports.ExitCode(report, comparison)
-	reports.PrintSummary(cmd.OutOrStdout(), report, comparison)
+	summarize := func() { reports.PrintSummary(cmd.OutOrStdout(), report, comparison) }
+	if report.Exploration == nil {
+		summarize()
+	} else {
+		defer summarize() // the share of plans that ran is the last line
+	}
 	if os.Getenv("GITHUB_ACTIONS") != "" {
 		reports.PrintAnnotations(cmd.OutOrStdout(), report, comparison)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,6 +29,8 @@ type Options struct {
 	Budget time.Duration
 	// Shard is nil for all plans.
 	Shard *reports.Shard
+	// only, in tests, keeps the plans whose title has this prefix.
+	only string
 	// Progress is called, one call at a time, when the plans are known and after each.
 	Progress func(Progress)
 	// Found is called with the first run of each cause, and with a clean run that does not pass.
@@ -74,7 +77,7 @@ type explorer struct {
 	problems []error
 }
 
-// Explore explores cases, and returns a run for each plan that it run.
+// Explore explores cases, and returns a run for each plan that it ran.
 func Explore(ctx context.Context, session *campaign.Session, cases []scenario.Case, options Options) ([]reports.Run, *reports.Exploration, error) {
 	e := &explorer{Options: options, session: session, budgeted: ctx, runs: map[string]reports.Run{}, causes: map[string]*cause{}}
 	if options.Budget > 0 {
@@ -90,6 +93,9 @@ func Explore(ctx context.Context, session *campaign.Session, cases []scenario.Ca
 			return nil, nil, err
 		}
 		trials, runs = append(trials, planned...), append(runs, unclean...)
+		if len(unclean) > 0 {
+			e.count.Unexplored = append(e.count.Unexplored, c.ID)
+		}
 	}
 	if len(runs) > 0 && len(trials) == 0 || ctx.Err() != nil {
 		return runs, nil, nil
@@ -107,7 +113,6 @@ func Explore(ctx context.Context, session *campaign.Session, cases []scenario.Ca
 		}
 	}
 	e.count.Left = len(trials) - e.count.Played
-	slices.Sort(e.count.Found)
 	return runs, &e.count, cmp.Or(append(e.problems, e.journal.close(ctx.Err() != nil))...)
 }
 
@@ -158,7 +163,7 @@ func (e *explorer) learn(ctx context.Context, c scenario.Case) ([]trial, []repor
 // elsewhere reports whether a plan is another shard's. Each shard learns by
 // itself, so this goes by the title alone.
 func (e *explorer) elsewhere(p plan) bool {
-	return e.Shard != nil && int(hash(p.title)>>8)%e.Shard.Count != e.Shard.Index
+	return !strings.HasPrefix(p.title, e.only) || e.Shard != nil && int(hash(p.title)>>8)%e.Shard.Count != e.Shard.Index
 }
 
 func (e *explorer) setting() scenario.Setting {
@@ -186,11 +191,15 @@ func (e *explorer) runAll(ctx context.Context, trials []trial) {
 func (e *explorer) try(ctx context.Context, t trial) {
 	run := e.execute(e.budgeted, t, t.id(), t.edit, t.clean)
 	if run.Verdict == reports.Error && e.budgeted.Err() != nil {
-		return
+		// A check may have failed before the budget ended the run.
+		run.Verdict = reports.Pass
+		if ctx.Err() != nil || campaign.Rejudge(e.session.Out, &run) != nil || run.Verdict != reports.Fail {
+			return
+		}
 	}
 	done := entry{Run: run}
 	if run.Verdict == reports.Fail {
-		if done = e.followUp(ctx, t, run); ctx.Err() != nil && done.Found == "" {
+		if done = e.followUp(ctx, t, run); ctx.Err() != nil && done.Bug.Scenario == "" {
 			return
 		}
 	}
@@ -216,19 +225,21 @@ func (e *explorer) execute(ctx context.Context, t trial, id string, edit func(*s
 func (e *explorer) note(done entry) {
 	e.runs[done.Run.ID] = done.Run
 	e.count.Played++
-	if done.Run.Verdict == reports.Inconclusive && !done.Unconfirmed {
+	switch {
+	case done.Bug != nil:
+		e.count.Add(*done.Bug)
+	case done.Run.Verdict == reports.Inconclusive:
 		e.count.Unfired++
-	}
-	if done.Found != "" && !slices.Contains(e.count.Found, done.Found) {
-		e.count.Found = append(e.count.Found, done.Found)
 	}
 }
 
 // restore takes over a plan that was run before an interrupt.
 func (e *explorer) restore(done entry) {
 	e.note(done)
-	if done.Found != "" && e.causes[done.Cause] == nil {
-		e.causes[done.Cause] = &cause{found: done.Found}
+	if done.Bug != nil && done.Bug.Run == done.Run.ID {
+		if done.Bug.Scenario != "" {
+			e.causes[done.Bug.Cause] = &cause{bug: done.Bug}
+		}
 		e.Found(done.Run)
 	}
 }

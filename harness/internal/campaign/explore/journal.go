@@ -18,11 +18,10 @@ const journalName = "explore.journal"
 // entry is a plan that has been run.
 type entry struct {
 	// Inputs is a digest of all that the result depends on.
-	Inputs      string      `json:"inputs"`
-	Run         reports.Run `json:"run"`
-	Cause       string      `json:"cause,omitempty"`
-	Found       string      `json:"found,omitempty"`
-	Unconfirmed bool        `json:"unconfirmed,omitempty"`
+	Inputs string      `json:"inputs"`
+	Run    reports.Run `json:"run"`
+	// Bug is set if it failed. It is the bug of an earlier plan if that had the same cause.
+	Bug *reports.Bug `json:"bug,omitempty"`
 }
 
 // journal lets an exploration that was interrupted, or killed, go on where it was.

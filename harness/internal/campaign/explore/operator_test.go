@@ -4,10 +4,13 @@ import (
 	"context"
 	"log"
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,14 +26,15 @@ const asOperator = "operate"
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == asOperator {
-		log.Fatal(operate(context.Background(), os.Args[2] == "hasty"))
+		log.Fatal(operate(context.Background(), os.Args[2]))
 	}
 	m.Run()
 }
 
 // operate gives each Pair two ConfigMaps. A hasty operator takes the first as
-// proof of the second, which only a fault can show.
-func operate(ctx context.Context, hasty bool) error {
+// proof of the second, which only a fault can show. Any manner but that and careful
+// is a folder of races.
+func operate(ctx context.Context, manner string) error {
 	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	if err != nil {
 		return err
@@ -42,8 +46,11 @@ func operate(ctx context.Context, hasty bool) error {
 		for _, name := range []string{"first", "second"} {
 			if _, err := maps.Get(ctx, name, metav1.GetOptions{}); err != nil {
 				// The next resync tries again.
-				_, _ = maps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, OwnerReferences: owners}}, metav1.CreateOptions{})
-			} else if hasty {
+				_, err = maps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, OwnerReferences: owners}}, metav1.CreateOptions{})
+				if apierrors.IsInternalError(err) && name == "first" && losesRace(manner) {
+					panic("lost a race")
+				}
+			} else if manner == "hasty" {
 				return
 			}
 		}
@@ -55,4 +62,15 @@ func operate(ctx context.Context, hasty bool) error {
 		informer.RunWithContext(ctx)
 	}
 	return err
+}
+
+// losesRace takes the next file of a folder, and reports whether it says so.
+func losesRace(folder string) bool {
+	races, _ := os.ReadDir(folder)
+	for _, race := range races {
+		if os.Remove(filepath.Join(folder, race.Name())) == nil {
+			return strings.HasSuffix(race.Name(), "lost")
+		}
+	}
+	return false
 }
