@@ -9,27 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/scenario/scaffold"
 )
-
-func initCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "init [DIR]",
-		Short: "Write a first scenario for the operator in a repository",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			path, notes, err := scaffold.Init(append(args, ".")[0], offline(cmd))
-			if err != nil {
-				return err
-			}
-			for _, note := range notes {
-				fmt.Fprintln(cmd.OutOrStdout(), note)
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Run it with: seatrial run %[1]s\n", path)
-			return nil
-		},
-	}
-}
 
 func validateCommand() *cobra.Command {
 	var selected selectFlags

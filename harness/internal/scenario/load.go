@@ -54,6 +54,13 @@ func Load(paths []string) ([]*File, error) {
 	return s.files, s.errs.Err()
 }
 
+// Parse is Load for text that is not saved, as if it were the file at path.
+func Parse(path string, text []byte) ([]*File, error) {
+	s := search{seen: map[string]bool{}}
+	s.text(path, text, true)
+	return s.files, s.errs.Err()
+}
+
 func (f *File) at(path ...string) Pos { return place(f.root, Pos{}, path) }
 
 func readFile(path string, root *yamltree.Node, errs *yamltree.Errors) *File {

@@ -89,6 +89,10 @@ func (s *search) file(path string, named bool) {
 	if !named && !bytes.Contains(text, []byte("seatrial")) && !bytes.Contains(text, []byte("steps")) {
 		return
 	}
+	s.text(path, text, named)
+}
+
+func (s *search) text(path string, text []byte, named bool) {
 	documents, err := yamltree.Parse(path, text)
 	switch {
 	case slices.ContainsFunc(documents, isScenario):

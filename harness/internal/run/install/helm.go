@@ -10,9 +10,7 @@ import (
 	"time"
 
 	"helm.sh/helm/v4/pkg/action"
-	"helm.sh/helm/v4/pkg/chart"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	helmkube "helm.sh/helm/v4/pkg/kube"
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
@@ -22,12 +20,13 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/scenario/chart"
 )
 
 // deployChart is helm upgrade --install --create-namespace, with the install's
 // name as the release's.
 func deployChart(ctx context.Context, r *release) error {
-	loaded, err := loadChart(r.spec.Helm.Chart)
+	loaded, err := chart.Load(*r.spec.Helm)
 	if err != nil {
 		return fmt.Errorf("chart %s: %w", r.spec.Helm.Chart, err)
 	}
@@ -62,24 +61,6 @@ func deployChart(ctx context.Context, r *release) error {
 		r.commit = func(ctx context.Context) error { return r.awaitPodsGone(ctx, r.previous.workloads) }
 	}
 	return nil
-}
-
-func loadChart(path string) (*chartv2.Chart, error) {
-	loaded, err := loader.Load(path)
-	if err != nil {
-		return nil, err
-	}
-	if loaded.Metadata.Type == "library" {
-		return nil, errors.New("a library chart cannot be installed")
-	}
-	var required []chart.Dependency
-	for _, dependency := range loaded.Metadata.Dependencies {
-		required = append(required, dependency)
-	}
-	if err := action.CheckDependencies(loaded, required); err != nil {
-		return nil, fmt.Errorf("%w; run helm dependency build", err)
-	}
-	return loaded, nil
 }
 
 func (r *release) helmInstall(ctx context.Context, config *action.Configuration, loaded *chartv2.Chart, renderer *postRenderer) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/scenario/chart"
 )
 
 func charted(name, chart string, values scenario.Object) scenario.Install {
@@ -37,7 +38,7 @@ func TestChartFromInstallToUninstall(t *testing.T) {
 	assert.ErrorContains(t, r.Install(r.ctx, charted("second", "testdata/chart", nil)), "invalid ownership metadata")
 	assert.Equal(t, "op", r.only().Name())
 
-	loaded, err := loadChart("testdata/chart")
+	loaded, err := chart.Load(scenario.Helm{Chart: "testdata/chart"})
 	require.NoError(t, err)
 	archive, err := chartutil.Save(loaded, t.TempDir())
 	require.NoError(t, err)
@@ -60,7 +61,7 @@ func TestChartWithoutItsSubchartSaysWhatToDo(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/chart")))
 	require.NoError(t, os.RemoveAll(filepath.Join(dir, "charts")))
-	_, err := loadChart(dir)
+	_, err := chart.Load(scenario.Helm{Chart: dir})
 	assert.ErrorContains(t, err, "extra; run helm dependency build")
 }
 
@@ -74,7 +75,7 @@ func writeChart(t *testing.T, metadata, template string) string {
 }
 
 func TestLibraryChartIsRefused(t *testing.T) {
-	_, err := loadChart(writeChart(t, "type: library", ""))
+	_, err := chart.Load(scenario.Helm{Chart: writeChart(t, "type: library", "")})
 	assert.ErrorContains(t, err, "library")
 }
 

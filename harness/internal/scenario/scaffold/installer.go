@@ -1,213 +1,250 @@
 package scaffold
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
-	"path/filepath"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v4/pkg/chart/common"
-	chartvalues "helm.sh/helm/v4/pkg/chart/common/util"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"helm.sh/helm/v4/pkg/engine"
+	"github.com/blang/semver/v4"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/scenario/crd"
 	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
-// findInstaller takes the first way to install the operator that gives a
-// workload: Kubebuilder's Kustomization, a chart, a bundle, plain manifests, or
-// any other Kustomization.
-func (p *project) findInstaller() error {
+// installer is one way to install the operator. One of Manifests, Chart and Bundle is set.
+type installer struct {
+	Manifests     []string
+	Chart, Bundle string
+	Values        scenario.Object
+	// CRDs are applied first, if the installer has none.
+	CRDs []string
+	// Generated are the files that make manifests has yet to write, when run in MakeDir.
+	Generated []string
+	MakeDir   string
+
+	why, valuesFile string
+	// documents are what it creates, as far as that can be known.
+	documents []manifest.Document
+	crds      crd.Set
+	// flaws may keep the operator from working, and remarks will not.
+	flaws, remarks []string
+}
+
+func (i *installer) String() string { return i.Chart + i.Bundle + strings.Join(i.Manifests, ",") }
+
+// runNamespace stands for the run's namespace while a chart is rendered.
+const runNamespace = "seatrial-run"
+
+// chooseInstaller takes the first candidate without a flaw, or else the one with fewest.
+func (p *project) chooseInstaller() error {
+	var tried []*installer
 	var problems []error
-	try := func(rel string, read func(string) ([]*unstructured.Unstructured, error), into *string) bool {
-		objects, err := read(rel)
-		if err != nil {
-			problems = append(problems, fmt.Errorf("%s cannot be installed: %w", rel, err))
-		}
-		if err != nil || !slices.ContainsFunc(objects, isWorkload) {
-			return false
-		}
-		p.objects, *into = objects, rel
-		for _, problem := range problems {
-			p.notef("%v", problem)
-		}
-		return true
+	candidates, err := p.candidates()
+	if err != nil {
+		return err
 	}
-	for _, file := range p.files {
-		if dir := filepath.Dir(file); dir == "config/default" && strings.HasPrefix(filepath.Base(file), "kustomization.") && try(dir, p.kubebuilder, &p.Manifests) {
-			return nil
+	for _, candidate := range candidates {
+		if err := p.open(candidate); err != nil {
+			problems = append(problems, fmt.Errorf("%s cannot be installed: %s", candidate, p.brief(err)))
+		} else if len(containers(candidate.documents)) > 0 && (len(candidate.flaws) == 0 || len(rules(candidate.documents)) > 0) {
+			candidate.flaws = append(candidate.flaws, p.flaws(candidate)...)
+			if tried = append(tried, candidate); len(candidate.flaws) == 0 {
+				break
+			}
 		}
 	}
-	for _, file := range p.files {
-		if filepath.Base(file) == "Chart.yaml" && try(filepath.Dir(file), p.chart, &p.Chart) {
-			return nil
-		}
-	}
-	for _, file := range p.files {
-		dir := filepath.Dir(file)
-		isBundle := filepath.Base(dir) == "manifests" && strings.Contains(strings.ToLower(filepath.Base(file)), "clusterserviceversion")
-		if isBundle && try(filepath.Dir(dir), p.bundle, &p.Bundle) {
-			return nil
-		}
-	}
-	for _, rel := range []string{"dist/install.yaml", "install.yaml", "deploy", "manifests"} {
-		if _, err := os.Stat(p.path(rel)); err == nil && try(rel, p.manifests, &p.Manifests) {
-			return nil
-		}
-	}
-	if rel := p.fullestKustomization(); rel != "" && try(rel, p.manifests, &p.Manifests) {
-		p.notef("there is no usable config/default, so the install is taken to be %s", rel)
-		return nil
-	}
-	if len(problems) > 0 {
+	switch {
+	case len(tried) == 0 && len(problems) > 0:
 		return errors.Join(problems...)
+	case len(tried) == 0 && p.options.Installer != "":
+		return fmt.Errorf("--installer %s has no Deployment, StatefulSet or DaemonSet", p.options.Installer)
+	case len(tried) == 0:
+		return fmt.Errorf("%s has no operator that init knows: no Kustomization, Helm chart, OLM bundle or manifest with a Deployment; name one with --installer", p.dir)
 	}
-	return fmt.Errorf("%s has no operator that init knows: no Kustomization, Helm chart, OLM bundle or deploy folder with a Deployment", p.dir)
+	p.install = slices.MinFunc(tried, func(a, b *installer) int { return len(a.flaws) - len(b.flaws) })
+	for _, problem := range problems {
+		p.unusedf("%v", problem)
+	}
+	for _, passed := range tried[:slices.Index(tried, p.install)] {
+		p.unusedf("%s: %s", passed, passed.flaws[0])
+	}
+	for _, flaw := range p.install.flaws {
+		p.lacksf("the installer may not work: %s", flaw)
+	}
+	p.guess("installer", p.install.String(), strings.Join(append([]string{p.install.why}, p.install.remarks...), "; "))
+	if p.install.valuesFile != "" {
+		p.guess("values", p.install.valuesFile, unlessGiven(p.options.Values, "the chart's defaults do not suffice"))
+	}
+	if len(p.install.CRDs) > 0 {
+		p.guess("crds", strings.Join(p.install.CRDs, ","), unlessGiven(p.options.CRDs, "the installer has no CRD"))
+	}
+	return nil
 }
 
-// fullestKustomization is the one that gives most objects, with a workload and a
-// CRD among them. The others are likely to be its parts.
-func (p *project) fullestKustomization() (fullest string) {
-	most := 0
+var operatorLike = regexp.MustCompile(`(?i)manager|operator|controller`)
+
+// candidates lists the ways to install, the likeliest first: Kubebuilder's
+// Kustomization, charts, bundles, plain manifests, other Kustomizations, and
+// then all of those again among the tests, examples and past releases.
+func (p *project) candidates() ([]*installer, error) {
+	if p.options.Installer != "" {
+		return p.named()
+	}
+	var kubebuilder, charts, bundles, plain, kustomizations []*installer
+	kustomized := p.folders(konfig.RecognizedKustomizationFileNames()...)
+	for _, dir := range kustomized {
+		if strings.HasSuffix("/"+dir, "/config/default") {
+			kubebuilder = append(kubebuilder, &installer{Manifests: []string{dir}, why: "Kubebuilder's Kustomization"})
+		} else if !kubebuilderPart.MatchString(dir) {
+			kustomizations = append(kustomizations, &installer{Manifests: []string{dir}, why: "a Kustomization"})
+		}
+	}
+	for _, dir := range p.folders("Chart.yaml") {
+		if parent := path.Dir(dir); path.Base(parent) != "charts" || !p.exists(path.Join(parent, "..", "Chart.yaml")) {
+			charts = append(charts, &installer{Chart: dir, why: "a Helm chart"})
+		}
+	}
+	for _, file := range p.holding("ClusterServiceVersion") {
+		if dir := path.Dir(file); path.Base(dir) == "manifests" && !slices.Contains(kustomized, dir) {
+			bundles = append(bundles, &installer{Bundle: path.Dir(dir), why: "an OLM bundle"})
+		}
+	}
+	for _, file := range p.holding("Deployment", "StatefulSet") {
+		if !slices.Contains(kustomized, path.Dir(file)) && !kubebuilderPart.MatchString(path.Dir(file)) || slices.Contains(p.kinds[file], "ServiceAccount") {
+			plain = append(plain, &installer{Manifests: p.withRBAC(file), why: "plain manifests"})
+		}
+	}
+	slices.SortStableFunc(bundles, func(a, b *installer) int { return versionIn(b.Bundle).Compare(versionIn(a.Bundle)) })
+	const triedOfEachSort = 4
+	var own, others []*installer
+	for _, sort := range [][]*installer{kubebuilder, charts, bundles, plain, kustomizations} {
+		sort = bestFirst(sort, p.promise)
+		for _, candidate := range sort[:min(len(sort), triedOfEachSort)] {
+			if peripheral.MatchString(candidate.String()) || versioned.MatchString(candidate.String()) {
+				others = append(others, candidate)
+			} else {
+				own = append(own, candidate)
+			}
+		}
+	}
+	for _, candidate := range others {
+		candidate.flaws = []string{"it lies among tests, examples or past releases"}
+	}
+	return append(own, others...), nil
+}
+
+var (
+	kubebuilderPart = regexp.MustCompile(`(^|/)config/(crd|rbac|manager|webhook|certmanager|prometheus|samples|scorecard|manifests|network-policy|components)(/|$)`)
+	versioned       = regexp.MustCompile(`\d+\.\d+\.\d+`)
+	wholeInstall    = regexp.MustCompile(`(?i)default|install|bundle|deploy|base|all-in-one`)
+)
+
+func versionIn(path string) semver.Version {
+	version, _ := semver.Parse(versioned.FindString(path)) // without one it is zero
+	return version
+}
+
+// promise ranks the candidates of one sort by their names.
+func (p *project) promise(i *installer) int {
+	where := strings.TrimSuffix(i.String(), "config/default")
+	name := path.Base(where)
+	return 8*count(!peripheral.MatchString(where), !versioned.MatchString(where)) + 4*count(where == "", name == p.name) + 2*count(operatorLike.MatchString(name)) +
+		count(wholeInstall.MatchString(name)) + 2*count(slices.Contains(p.kinds[where], "CustomResourceDefinition"))
+}
+
+// withRBAC returns the file of a workload and, unless it is complete, those beside it that it needs.
+func (p *project) withRBAC(workload string) []string {
+	if slices.Contains(p.kinds[workload], "ServiceAccount") && slices.ContainsFunc(p.kinds[workload], isBinding) {
+		return []string{workload}
+	}
+	supporting := []string{"Namespace", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "ConfigMap", "Service", "CustomResourceDefinition"}
+	var files []string
+	whole := true
 	for _, file := range p.files {
-		if !strings.HasPrefix(filepath.Base(file), "kustomization.") {
+		if path.Dir(file) != path.Dir(workload) || !yamltree.HasExtension(file) {
 			continue
 		}
-		objects, err := p.manifests(filepath.Dir(file))
-		if err == nil && len(objects) > most && slices.ContainsFunc(objects, isWorkload) && slices.ContainsFunc(objects, isCRD) {
-			fullest, most = filepath.Dir(file), len(objects)
+		supports := len(p.kinds[file]) > 0 && !slices.ContainsFunc(p.kinds[file], func(kind string) bool { return !slices.Contains(supporting, kind) })
+		if whole = whole && (supports || file == workload); supports || file == workload {
+			files = append(files, file)
 		}
 	}
-	return fullest
+	if whole {
+		return []string{path.Dir(workload)}
+	}
+	return files
 }
 
-func (p *project) manifests(rel string) ([]*unstructured.Unstructured, error) {
-	documents, err := p.reader.Read(p.path(rel))
-	var objects []*unstructured.Unstructured
-	for _, document := range documents {
-		objects = append(objects, document.Object)
-	}
-	return objects, err
-}
+func isBinding(kind string) bool { return strings.HasSuffix(kind, "RoleBinding") }
 
-var manifestsTarget = regexp.MustCompile(`(?m)^manifests\s*:`)
-
-// kubebuilder copes with a project in which make manifests has not been run yet.
-func (p *project) kubebuilder(rel string) ([]*unstructured.Unstructured, error) {
-	objects, err := p.manifests(rel)
-	missing := p.ungenerated()
-	if err == nil || len(missing) == 0 {
-		return objects, err
-	}
-	if makefile, _ := os.ReadFile(p.path("Makefile")); !manifestsTarget.Match(makefile) {
-		return nil, fmt.Errorf("%s is missing, and there is no make manifests to generate it", missing[0])
-	}
-	if objects, err = p.manifests("config/manager"); err == nil {
-		p.Generated = missing
-		p.notef("%s does not exist yet, so the scenario begins with make manifests", missing[0])
-	}
-	return objects, err
-}
-
-// ungenerated returns the outputs of controller-gen that a Kustomization lists in vain.
-func (p *project) ungenerated() []string {
-	var missing []string
-	for _, dir := range []string{"config/crd", "config/rbac", "config/webhook"} {
-		text, _ := yamltree.ReadText(p.path(dir+"/kustomization.yaml"), manifest.MaxFileSize) // not every project has all three
-		trees, _ := yamltree.Parse("", text)
-		if len(trees) == 0 || trees[0].Get("resources") == nil {
-			continue
+// named is the installer that the user gave.
+func (p *project) named() ([]*installer, error) {
+	i := &installer{why: given}
+	for name := range strings.SplitSeq(p.options.Installer, ",") {
+		rel, err := p.relative(name)
+		if err != nil {
+			return nil, fmt.Errorf("--installer: %w", err)
 		}
-		for _, resource := range trees[0].Get("resources").Items {
-			if _, err := os.Stat(p.path(filepath.Join(dir, resource.Text))); errors.Is(err, fs.ErrNotExist) {
-				missing = append(missing, filepath.Join(dir, resource.Text))
-			}
+		switch {
+		case p.exists(path.Join(rel, "Chart.yaml")) || path.Ext(rel) == ".tgz":
+			return []*installer{{Chart: rel, why: given}}, nil
+		case slices.ContainsFunc(p.holding("ClusterServiceVersion"), func(file string) bool { return path.Dir(file) == path.Join(rel, "manifests") }):
+			return []*installer{{Bundle: rel, why: given}}, nil
 		}
+		i.Manifests = append(i.Manifests, rel)
 	}
-	return missing
+	return []*installer{i}, nil
 }
 
-// chart renders a chart with its default values.
-func (p *project) chart(rel string) ([]*unstructured.Unstructured, error) {
-	chart, err := loader.Load(p.path(rel))
-	if err != nil {
-		return nil, err
+// open finds out what an installer creates.
+func (p *project) open(i *installer) (err error) {
+	switch {
+	case i.Chart != "":
+		err = p.openChart(i)
+	case i.Bundle != "":
+		err = p.openBundle(i)
+	default:
+		err = p.openManifests(i)
 	}
-	if err := chartutil.ProcessDependencies(chart, nil); err != nil {
-		return nil, err
+	if err != nil || len(containers(i.documents)) == 0 {
+		return err
 	}
-	release := common.ReleaseOptions{Name: "operator", IsInstall: true}
-	values, err := chartvalues.ToRenderValues(chart, nil, release, common.DefaultCapabilities)
-	if err != nil {
-		return nil, err
+	if err := p.supplyCRDs(i); err != nil {
+		return err
 	}
-	rendered, err := engine.Render(chart, values)
-	if err != nil {
-		return nil, err
+	i.crds.Add(i.documents...)
+	return nil
+}
+
+func (p *project) openManifests(i *installer) error {
+	for _, rel := range i.Manifests {
+		documents, err := p.read(rel)
+		if root, kubebuilder := strings.CutSuffix(rel, "config/default"); err != nil && kubebuilder {
+			documents, err = p.openUngenerated(i, path.Clean(root), err)
+		}
+		if err != nil {
+			return err
+		}
+		i.documents = append(i.documents, documents...)
 	}
-	for _, crd := range chart.CRDObjects() {
-		rendered[crd.Filename] = string(crd.File.Data)
-	}
-	// The chart's own templates sort after those of its subcharts, and must come first.
-	var objects []*unstructured.Unstructured
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(rendered))) {
-		trees, _ := yamltree.Parse(name, []byte(rendered[name])) // NOTES.txt is no YAML
-		for _, tree := range trees {
-			if object, ok := tree.Value(yamltree.Kubectl).(map[string]any); ok {
-				objects = append(objects, &unstructured.Unstructured{Object: object})
-			}
+	return nil
+}
+
+// openBundle adds the CSV's deployments to a bundle's objects.
+func (p *project) openBundle(i *installer) (err error) {
+	i.documents, err = p.read(path.Join(i.Bundle, "manifests"))
+	for _, csv := range slices.Clone(i.documents) {
+		for _, deployment := range mapsAt(csv.Object.Object, "spec", "install", "spec", "deployments") {
+			object := map[string]any{"kind": "Deployment", "metadata": map[string]any{"name": deployment["name"]}, "spec": deployment["spec"]}
+			i.documents = append(i.documents, manifest.Document{Object: &unstructured.Unstructured{Object: object}, Pos: csv.Pos})
 		}
 	}
-	return objects, nil
-}
-
-// bundle reads a bundle, with its CSV's deployments as objects and its examples as samples.
-func (p *project) bundle(rel string) ([]*unstructured.Unstructured, error) {
-	objects, err := p.manifests(filepath.Join(rel, "manifests"))
-	for _, csv := range slices.Clone(objects) {
-		for _, deployment := range mapsAt(csv.Object, "spec", "install", "spec", "deployments") {
-			objects = append(objects, &unstructured.Unstructured{Object: map[string]any{"kind": "Deployment", "spec": deployment["spec"]}})
-		}
-		if text := csv.GetAnnotations()["alm-examples"]; text != "" {
-			var examples []*unstructured.Unstructured
-			if err := json.Unmarshal([]byte(text), &examples); err != nil {
-				p.notef("the alm-examples of %s are left out: %v", csv.GetName(), err)
-				continue
-			}
-			for _, object := range examples {
-				p.examples = append(p.examples, example{object: object})
-			}
-		}
-	}
-	return objects, err
-}
-
-func isWorkload(object *unstructured.Unstructured) bool {
-	return object.GetKind() == "Deployment" || object.GetKind() == "StatefulSet"
-}
-
-func isCRD(object *unstructured.Unstructured) bool {
-	return object.GetKind() == "CustomResourceDefinition"
-}
-
-// mapsAt returns the maps in the list at a path, or none.
-func mapsAt(object map[string]any, path ...string) []map[string]any {
-	value, _, _ := unstructured.NestedFieldNoCopy(object, path...)
-	list, _ := value.([]any)
-	var found []map[string]any
-	for _, item := range list {
-		if m, ok := item.(map[string]any); ok {
-			found = append(found, m)
-		}
-	}
-	return found
+	return err
 }

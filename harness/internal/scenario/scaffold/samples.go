@@ -1,124 +1,241 @@
 package scaffold
 
 import (
-	"path/filepath"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/bits"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/scenario/crd"
 	"github.com/seatrial/seatrial/harness/internal/scenario/gotype"
-	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
+	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
 )
 
-// example is a custom resource, and its file if that can be applied as it is.
-type example struct {
-	object *unstructured.Unstructured
-	file   string
+// sample is a custom resource of one of the operator's kinds.
+type sample struct {
+	manifest.Document
+	// file is empty for one of a bundle's examples.
+	file string
+	// with is all that is applied: what shares its file, such as its Secret, and itself.
+	with []manifest.Document
+	// inline is true if with differs from the file.
+	inline  bool
+	version *crd.Version
+	// refused is why it cannot be applied.
+	refused error
+	needs   needs
 }
 
-var sampleFolder = regexp.MustCompile(`(^|/)(samples?|examples?)(/|$)|^deploy/crds$`)
+func (s *sample) String() string { return cmp.Or(s.file, "alm-examples: "+s.ref()) }
 
-// findSamples picks one example of each of the operator's kinds.
-func (p *project) findSamples() {
-	for _, file := range p.files {
-		if !sampleFolder.MatchString(filepath.Dir(file)) || !yamltree.HasExtension(file) || filepath.Base(file) == "kustomization.yaml" {
-			continue
-		}
-		objects, _ := p.manifests(file) // such a folder holds other things too
-		for _, object := range objects {
-			// What shares a file with a resource, such as its Secret, goes with it.
-			p.examples = append(p.examples, example{object: object, file: file})
-		}
-	}
-	slices.SortStableFunc(p.examples, func(a, b example) int { return p.plainness(b) - p.plainness(a) })
-	taken := map[schema.GroupKind]bool{}
-	for _, e := range p.examples {
-		gvk := e.object.GroupVersionKind()
-		required, ours := p.requiredInSpec(gvk)
-		if !ours || taken[gvk.GroupKind()] {
-			continue
-		}
-		spec, _ := e.object.Object["spec"].(map[string]any)
-		if i := slices.IndexFunc(required, func(key string) bool { return spec[key] == nil }); i >= 0 {
-			p.notef("the sample %s/%s is left out: it lacks spec.%s, which its CRD requires", gvk.Kind, e.object.GetName(), required[i])
-			continue
-		}
-		taken[gvk.GroupKind()] = true
-		p.addSample(e)
-	}
-	if len(p.Samples) == 0 {
-		p.notef("no sample resource was found; add an apply step with one, or the checks have little to judge")
-	}
-}
+func (s *sample) ref() string { return s.Object.GetKind() + "/" + s.Object.GetName() }
 
-// plainness ranks the examples of a kind. The one that Kubebuilder named, in the
-// version that is stored, is likeliest to need nothing else.
-func (p *project) plainness(e example) int {
-	gvk := e.object.GroupVersionKind()
-	return count(strings.HasSuffix(e.file, "_"+gvk.Version+"_"+strings.ToLower(gvk.Kind)+".yaml"), p.servedVersion(gvk)["storage"] == true)
-}
-
-func (p *project) addSample(e example) {
-	if spec, written := e.object.Object["spec"]; written && spec == nil {
-		// A new project's spec is only a comment. That is null, which its CRD may refuse.
-		e.object.Object["spec"], e.file = map[string]any{}, ""
+// chooseSamples takes the plainest sample of the operator's main kind. Other
+// kinds mostly need a resource of that kind to work, or a real operand.
+func (p *project) chooseSamples() error {
+	if len(p.options.Samples) > 0 {
+		return p.givenSamples()
 	}
-	if namespace, only := p.watchedNamespace(); only && e.object.GetNamespace() != namespace {
-		e.object.SetNamespace(namespace)
-		e.file = ""
+	byKind := map[string][]*sample{}
+	for _, s := range p.allSamples() {
+		byKind[s.Object.GetKind()] = append(byKind[s.Object.GetKind()], s)
 	}
-	if e.file == "" {
-		p.Samples = append(p.Samples, scenario.Apply{Inline: e.object.Object})
-	} else if !slices.ContainsFunc(p.Samples, func(s scenario.Apply) bool { return s.Path == e.file }) {
-		p.Samples = append(p.Samples, scenario.Apply{Path: e.file})
-	}
-}
-
-// requiredInSpec reports whether the install serves a kind, and what its spec must have.
-func (p *project) requiredInSpec(gvk schema.GroupVersionKind) (required []string, served bool) {
-	if len(p.Generated) > 0 {
-		return nil, gotype.Of(gvk) == nil
-	}
-	version := p.servedVersion(gvk)
-	required, _, _ = unstructured.NestedStringSlice(version, "schema", "openAPIV3Schema", "properties", "spec", "required")
-	return slices.DeleteFunc(required, func(key string) bool {
-		_, defaulted, _ := unstructured.NestedFieldNoCopy(version, "schema", "openAPIV3Schema", "properties", "spec", "properties", key, "default")
-		return defaulted
-	}), version != nil
-}
-
-// servedVersion is the entry of the install's CRDs that serves a kind, or nil.
-func (p *project) servedVersion(gvk schema.GroupVersionKind) map[string]any {
-	for _, crd := range p.objects {
-		group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
-		kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
-		if group != gvk.Group || kind != gvk.Kind {
-			continue
-		}
-		for _, version := range mapsAt(crd.Object, "spec", "versions") {
-			if version["name"] == gvk.Version && version["served"] == true {
-				return version
+	for _, kind := range bestFirst(slices.Sorted(maps.Keys(byKind)), func(kind string) int { return p.importance(kind, byKind[kind]) }) {
+		ranked := bestFirst(byKind[kind], p.plainness)
+		usable := slices.IndexFunc(ranked, func(s *sample) bool { return p.admit(s) == nil })
+		if len(p.samples) == 0 {
+			const named = 3
+			for _, s := range ranked[:min(named, len(ranked))] {
+				if s.refused != nil {
+					p.unusedf("the sample %s is left out: %s", s, p.brief(s.refused))
+				}
 			}
 		}
+		switch {
+		case usable < 0:
+		case len(p.samples) == 0:
+			p.take(ranked[usable], fmt.Sprintf("the plainest of %d of kind %s", len(ranked), kind))
+		case !ranked[usable].inline && ranked[usable].file != p.samples[len(p.samples)-1].file:
+			p.others = append(p.others, ranked[usable])
+		}
+	}
+	if len(p.samples) == 0 {
+		p.lacksf("no sample resource can be used; name one with --sample, or the checks have little to judge")
 	}
 	return nil
 }
 
-// watchedNamespace reports whether the operator follows the Operator SDK's way
-// to watch only its own namespace. An empty namespace is the run's.
-func (p *project) watchedNamespace() (namespace string, only bool) {
-	for _, object := range p.objects {
-		for _, container := range mapsAt(object.Object, "spec", "template", "spec", "containers") {
-			for _, env := range mapsAt(container, "env") {
-				if field, _, _ := unstructured.NestedString(env, "valueFrom", "fieldRef", "fieldPath"); env["name"] == "WATCH_NAMESPACE" && field == "metadata.namespace" {
-					return object.GetNamespace(), true
-				}
+func (p *project) givenSamples() error {
+	for _, name := range p.options.Samples {
+		file, err := p.relative(name)
+		if err == nil {
+			_, err = p.read(file)
+		}
+		if err != nil {
+			return fmt.Errorf("--sample: %w", err)
+		}
+		found := p.samplesIn(file)
+		if len(found) == 0 { // it goes with another, or the operator creates its CRD
+			documents, _ := p.read(file)
+			found = []*sample{{Document: documents[0], file: file, with: documents}}
+		}
+		s := bestFirst(found, func(s *sample) int { return p.importance(s.Object.GetKind(), nil) })[0]
+		if err := p.admit(s); err != nil {
+			return fmt.Errorf("--sample: %w", err)
+		}
+		p.take(s, given)
+	}
+	return nil
+}
+
+func (p *project) allSamples() (all []*sample) {
+	kinds := map[string]bool{}
+	for _, definition := range ofKind(p.install.documents, crdKind) {
+		kinds[crd.Defines(definition).Kind] = true
+	}
+	files := p.holding(slices.Collect(maps.Keys(kinds))...)
+	if len(kinds) == 0 { // they are yet to be generated, or the operator creates them
+		files = slices.DeleteFunc(slices.Clone(p.files), func(file string) bool { return p.kinds[file] == nil || !sampleFolder.MatchString(file) })
+	}
+	for _, file := range files {
+		if !slices.Contains(p.kinds[file], crdKind) && !slices.Contains(p.kinds[file], "ClusterRole") && !notWhole.MatchString(path.Base(file)) {
+			all = append(all, p.samplesIn(file)...)
+		}
+	}
+	for _, csv := range ofKind(p.install.documents, "ClusterServiceVersion") {
+		var examples []*unstructured.Unstructured
+		if text := csv.GetAnnotations()["alm-examples"]; text != "" {
+			if err := json.Unmarshal([]byte(text), &examples); err != nil {
+				p.unusedf("the alm-examples of %s are left out: %v", csv.GetName(), err)
+				continue
+			}
+		}
+		for _, object := range examples {
+			if document := (manifest.Document{Object: object}); object != nil && p.isOurs(object) {
+				all = append(all, &sample{Document: document, with: []manifest.Document{document}, inline: true})
 			}
 		}
 	}
-	return "", false
+	return all
+}
+
+var (
+	sampleFolder = regexp.MustCompile(`(?i)(^|[-_/])(samples?|examples?|quickstart)/|^deploy/crds/`)
+	notWhole     = regexp.MustCompile(`(?i)assert|error|invalid|illegal|patch|expect|^kustomization\.|golden`)
+)
+
+func (p *project) samplesIn(file string) (found []*sample) {
+	documents, err := p.read(file)
+	for _, document := range documents {
+		if p.isOurs(document.Object) {
+			found = append(found, &sample{Document: document, file: file, with: documents, refused: err, needs: needsOf(document.Object, documents)})
+		}
+	}
+	return found
+}
+
+func (p *project) isOurs(object *unstructured.Unstructured) bool {
+	gvk := object.GroupVersionKind()
+	if len(ofKind(p.install.documents, crdKind)) == 0 {
+		groups := permittedGroups(p.install.documents)
+		return gotype.Of(gvk) == nil && gvk.Group != "" && (len(p.install.Generated) > 0 || groups[gvk.Group] || groups["*"])
+	}
+	return p.install.crds.Has(gvk.GroupKind())
+}
+
+// admit says why the API server would refuse a sample's file.
+func (p *project) admit(s *sample) error {
+	if spec, written := s.Object.Object["spec"]; written && spec == nil {
+		// A new project's spec is only a comment. That is null, which its CRD may refuse.
+		s.Object.Object["spec"], s.inline = map[string]any{}, true
+	}
+	for _, document := range s.with {
+		if s.refused == nil {
+			s.refused = cmp.Or(document.Check(), p.install.crds.Check(document))
+		}
+		if gvk := document.Object.GroupVersionKind(); s.refused == nil && gotype.Of(gvk) == nil && !p.isOurs(document.Object) && len(p.options.Samples) == 0 {
+			s.refused = fmt.Errorf("it has a %s, whose CRD is not installed", gvk.GroupKind())
+		}
+	}
+	if problems := validation.IsDNS1123Subdomain(s.Object.GetName()); s.refused == nil && len(problems) > 0 && len(p.options.Samples) == 0 {
+		s.refused = fmt.Errorf("%q is no valid name", s.Object.GetName())
+	}
+	s.version, _ = p.install.crds.Version(s.Document)
+	return s.refused
+}
+
+// take adds a sample, after the files that hold what it refers to.
+func (p *project) take(s *sample, why string) {
+	taken := []*sample{}
+	for _, name := range s.needs.objects {
+		if slices.ContainsFunc(slices.Concat(p.samples, taken), func(other *sample) bool { return provides(other.with, name) }) {
+			continue
+		}
+		if companion := p.companion(s, name); companion != nil {
+			taken = append(taken, companion)
+		} else {
+			p.lacksf("%s refers to %q, which no file beside it creates; unless the operator does, apply it first", s.ref(), name)
+		}
+	}
+	for _, field := range s.needs.cluster {
+		p.lacksf("%s sets %s, which may need another value on a plain cluster", s.ref(), field)
+	}
+	for _, each := range append(taken, s) {
+		p.moveToWatchedNamespace(each, s.Object.GroupVersionKind().Group)
+		p.samples = append(p.samples, each)
+	}
+	p.guess("sample", s.String(), why)
+}
+
+var (
+	plainName = regexp.MustCompile(`^(minimal|simple|basic|default|quickstart|getting|started|hello|world|single|standalone|slim)$`)
+	// idleWord says nothing of what a sample shows.
+	idleWord = regexp.MustCompile(`^(|samples?|examples?|config|docs?|deploy|manifests?|src|cr|crds|test|io|ya?ml|v\d\w*)$`)
+	// accessory kinds act on a resource of another kind, or only hold settings.
+	accessory = regexp.MustCompile(`(Backup|Restore|Snapshot|Schedule|User|Role|Grant|Topic|Config|Configuration|Policy|Template|Class|Binding|Rule|Monitor|Authentication|Job|Task|Peering)s?$`)
+)
+
+// plainness ranks the samples of one kind. Each word of a path that is not the
+// kind's or the project's names a feature that the sample shows off.
+func (p *project) plainness(s *sample) int {
+	gvk := s.Object.GroupVersionKind()
+	fields := len(s.Object.GetLabels())/4 + len(s.Object.GetAnnotations())
+	for _, document := range s.with {
+		leaves(document.Object.Object["spec"], nil, func([]string, any) { fields++ })
+	}
+	plain, features := false, 0
+	for _, word := range unsafeInName.Split(strings.ToLower(s.file), -1) {
+		plain = plain || plainName.MatchString(word)
+		features += count(!plainName.MatchString(word) && !idleWord.MatchString(word) && !strings.Contains(strings.ToLower(gvk.Kind)+gvk.Group+p.name, word))
+	}
+	version, _ := p.install.crds.Version(s.Document)
+	offered := sampleFolder.MatchString(s.file) || !peripheral.MatchString(s.file)
+	return 80*count(offered) + 40*count(version != nil && version.Storage) + 10*count(plain) + 2*count(strings.HasSuffix(s.file, "_"+strings.ToLower(gvk.Kind)+".yaml")) -
+		10*features - 15*len(s.needs.objects) - 40*len(s.needs.cluster) - 5*len(s.with) - min(fields, 60)
+}
+
+// importance ranks the kinds. The main one is named like the project, has most
+// settings and samples, and refers to no other.
+func (p *project) importance(kind string, samples []*sample) int {
+	project := strings.NewReplacer("operator", "", "controller", "", "kubernetes", "", "k8s", "", "-", "").Replace(p.name)
+	name := strings.ToLower(kind)
+	stem := strings.TrimSuffix(name, "cluster")
+	settings := 0
+	for _, s := range samples {
+		if version, _ := p.install.crds.Version(s.Document); version != nil {
+			settings = max(settings, len(version.Spec()))
+		}
+	}
+	independent := slices.ContainsFunc(samples, func(s *sample) bool { return len(s.needs.objects) == 0 })
+	related := stem != "" && project != "" && (strings.Contains(project, stem) || strings.HasPrefix(name, project))
+	return 8*count(!accessory.MatchString(kind)) + 3*count(stem == project, name == project) + 2*count(independent, related, stem != name) +
+		bits.Len(uint(len(samples))) + bits.Len(uint(settings))
 }

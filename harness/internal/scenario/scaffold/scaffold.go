@@ -1,136 +1,156 @@
-// Package scaffold writes a first scenario for an operator's repository.
+// Package scaffold drafts first scenarios for an operator's repository. It only
+// reads the repository, and runs nothing that is in it.
 package scaffold
 
 import (
-	"bytes"
-	_ "embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
-	"text/template"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
-// FileName is the name of the scenario that Init writes.
+// FileName is the name of the first scenario.
 const FileName = "seatrial.yaml"
 
-//go:embed scenario.tmpl
-var scenarioTemplate string
+// Options override what would be guessed. Paths are relative to the repository, or absolute.
+type Options struct {
+	// Installer is a Kustomization, a chart, a bundle, or a file or folder of manifests.
+	Installer string
+	// Values is a file of values for a chart.
+	Values string
+	// CRDs are applied beside an installer that has none.
+	CRDs string
+	// Image is the operator's own, with or without its tag.
+	Image string
+	// Programs are each PATH for the operator's image, or IMAGE=PATH. A path is a
+	// Go main package or an executable.
+	Programs []string
+	Samples  []string
+	// Change is FIELD=VALUE, for the first sample.
+	Change  string
+	Offline bool
+}
 
-// project is what Init has learnt of a repository. Paths are relative to dir.
+// Draft is what was made of a repository.
+type Draft struct {
+	// Scenarios are not written yet. The first is FileName.
+	Scenarios []Text
+	Guesses   []Guess
+	// Unused are the things that were tried in vain, each with its error.
+	Unused []string
+	// Lacks are what the user may have to supply before a run can pass.
+	Lacks []string
+}
+
+// Text is a scenario, and the path that its own paths are relative to.
+type Text struct {
+	Path string
+	YAML []byte
+}
+
+// Guess is one choice, with the flag that overrides it.
+type Guess struct{ Flag, Value, Why string }
+
+// project is a repository, and what has been chosen in it so far.
 type project struct {
-	dir    string
-	files  []string
-	reader manifest.Reader
-	// objects are what the installer creates, as far as that can be known.
-	objects  []*unstructured.Unstructured
-	examples []example
-	notes    []string
+	*repository
+	options Options
+	draft   Draft
 
-	Name string
-	// One of Manifests, Chart and Bundle is set.
-	Manifests, Chart, Bundle string
-	// Generated are the files that make manifests has yet to write.
-	Generated   []string
-	Image, Main string
-	Samples     []scenario.Apply
+	install *installer
+	// operator is the container that is taken to reconcile.
+	operator container
+	images   []image
+	samples  []*sample
+	// others are the plainest samples of the other kinds.
+	others []*sample
+	change scenario.Object
 }
 
-// Init writes a scenario for the operator in dir, and returns its path and what
-// the user should know about it. It never overwrites a file.
-func Init(dir string, offline bool) (path string, notes []string, err error) {
-	path = filepath.Join(dir, FileName)
-	if _, err := os.Lstat(path); err == nil {
-		return "", nil, fmt.Errorf("%s exists already, and is left as it is; move it away to start again", path)
-	}
-	p, err := survey(dir)
-	if err != nil {
-		return "", nil, err
-	}
-	p.reader.Offline = offline
-	if err := p.findInstaller(); err != nil {
-		return "", nil, err
-	}
-	p.findProgram()
-	p.findSamples()
-	page, err := template.New(FileName).Funcs(template.FuncMap{"quote": quote, "nested": nested}).Parse(scenarioTemplate)
-	if err != nil {
-		return "", nil, err
-	}
-	var text bytes.Buffer
-	if err := page.Execute(&text, p); err != nil {
-		return "", nil, err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return "", nil, err
-	}
-	_, err = text.WriteTo(file)
-	return path, p.notes, errors.Join(err, file.Close())
-}
-
-// survey lists the files of a repository that are its own, the shallowest first.
-func survey(dir string) (*project, error) {
-	const maxDepth = 5
-	abs, err := filepath.Abs(dir)
+// New drafts the scenarios for the operator in dir, and writes nothing.
+func New(dir string, options Options) (*Draft, error) {
+	repository, err := survey(dir, options.Offline)
 	if err != nil {
 		return nil, err
 	}
-	p := &project{dir: abs, Name: strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(filepath.Base(abs)), "-"), "-")}
-	if p.Name == "" {
-		p.Name = "operator"
-	}
-	for queue := []string{"."}; len(queue) > 0; queue = queue[1:] {
-		entries, err := os.ReadDir(p.path(queue[0]))
-		if err != nil && (queue[0] == "." || !errors.Is(err, fs.ErrPermission)) {
-			return nil, yamltree.PathError(filepath.Join(dir, queue[0]), err)
-		}
-		for _, entry := range entries {
-			switch rel := filepath.Join(queue[0], entry.Name()); {
-			case foreign.MatchString(entry.Name()):
-			case !entry.IsDir():
-				p.files = append(p.files, rel)
-			case strings.Count(rel, string(filepath.Separator)) < maxDepth:
-				queue = append(queue, rel)
-			}
+	p := &project{repository: repository, options: options}
+	for _, choose := range []func() error{p.chooseInstaller, p.chooseOperator, p.choosePrograms, p.chooseSamples, p.chooseChange} {
+		if err := choose(); err != nil {
+			return nil, err
 		}
 	}
-	return p, nil
+	text, err := p.render("scenario")
+	p.draft.Scenarios = append(p.draft.Scenarios, Text{filepath.Join(dir, FileName), text})
+	return &p.draft, err
 }
 
-var (
-	unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
-	foreign      = regexp.MustCompile(`^(\..*|vendor|node_modules|testdata|third_party|target|bin)$`)
-	plainText    = regexp.MustCompile(`^[A-Za-z][\w./-]*[-/][\w./-]*$`)
-)
-
-func (p *project) path(rel string) string { return filepath.Join(p.dir, rel) }
-
-func (p *project) notef(format string, args ...any) {
-	p.notes = append(p.notes, fmt.Sprintf(format, args...))
-}
-
-// quote writes text as a YAML scalar that reads back the same.
-func quote(text string) string {
-	if plainText.MatchString(text) {
-		return text
+// Load returns the first scenario as if it had been written and read again.
+func (d *Draft) Load() (*scenario.File, error) {
+	files, err := scenario.Parse(d.Scenarios[0].Path, d.Scenarios[0].YAML)
+	if err != nil {
+		return nil, err
 	}
-	return strconv.Quote(yamltree.Escape(text))
+	return files[0], nil
 }
 
-// nested writes an object as YAML below the verb of a step.
-func nested(object scenario.Object) (string, error) {
-	text, err := yaml.Marshal(object)
-	return strings.ReplaceAll("\n"+yamltree.Escape(strings.TrimSuffix(string(text), "\n")), "\n", "\n      "), err
+// Write saves the scenarios. If one of the files exists, it writes none.
+func (d *Draft) Write() error {
+	for _, s := range d.Scenarios {
+		if _, err := os.Lstat(s.Path); err == nil {
+			return fmt.Errorf("%s exists already, and is left as it is; move it away to start again", s.Path)
+		}
+	}
+	for _, s := range d.Scenarios {
+		file, err := os.OpenFile(s.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(s.YAML)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *project) guess(flag, value, why string) {
+	p.draft.Guesses = append(p.draft.Guesses, Guess{flag, value, why})
+}
+
+func (p *project) unusedf(format string, args ...any) {
+	if line := fmt.Sprintf(format, args...); !slices.Contains(p.draft.Unused, line) {
+		p.draft.Unused = append(p.draft.Unused, line)
+	}
+}
+
+func (p *project) lacksf(format string, args ...any) {
+	p.draft.Lacks = append(p.draft.Lacks, fmt.Sprintf(format, args...))
+}
+
+// given is the reason for a choice that was no guess.
+const given = "as given"
+
+func unlessGiven(option, why string) string {
+	if option != "" {
+		return given
+	}
+	return why
+}
+
+// brief is the first of an error's lines, with the number of the others.
+func (p *project) brief(err error) string {
+	lines := strings.Split(strings.ReplaceAll(strings.TrimSpace(err.Error()), p.dir+string(filepath.Separator), ""), "\n")
+	if _, listed := errors.AsType[yamltree.Errors](err); listed && len(lines) > 1 {
+		return fmt.Sprintf("%s (and %d more)", lines[0], len(lines)-1)
+	}
+	return strings.Join(strings.Fields(strings.Join(lines, " ")), " ")
+}
+
+func count(conditions ...bool) int {
+	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/harness/internal/scenario/chaos"
+	"github.com/seatrial/seatrial/harness/internal/scenario/chart"
 	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
@@ -21,10 +22,15 @@ type files struct {
 	promised []string
 	// mentioned are the arguments of earlier commands, which may create what they name.
 	mentioned []string
+	resources resources
+	// refusalExpected is true of a scenario that is meant to catch a refused apply.
+	refusalExpected bool
 }
 
 func checkFiles(s *scenario.Scenario, offline bool, errs *yamltree.Errors) {
 	f := files{errs: errs, reader: manifest.Reader{Vars: s.Vars, Offline: offline}}
+	f.resources.applied = map[identity]bool{}
+	f.refusalExpected = slices.ContainsFunc(s.Catches, func(catch scenario.Catch) bool { return catch.Check == "apply" })
 	for pattern, image := range s.Images {
 		f.present(image.Go, s.At("images", pattern, "go"))
 		f.present(image.Binary, s.At("images", pattern, "binary"))
@@ -36,6 +42,7 @@ func checkFiles(s *scenario.Scenario, offline bool, errs *yamltree.Errors) {
 		} else if step.Apply != nil {
 			f.present(step.Apply.Path, step.At("apply"))
 		}
+		f.resources.follow(step)
 		if step.Exec != nil && step.Exec.Pod == "" {
 			f.mentioned = append(f.mentioned, step.Exec.Command...)
 			f.promised = append(f.promised, slices.DeleteFunc(slices.Clone(step.Exec.Creates), exists)...)
@@ -66,14 +73,19 @@ func (f *files) install(install *scenario.Install, step scenario.Step, verb stri
 		f.manifests(scenario.Apply{Path: path}, step.At(verb, "manifests", strconv.Itoa(i)))
 	}
 	if at := step.At(verb, "helm", "chart"); install.Helm != nil && f.present(install.Helm.Chart, at) {
-		if info, err := os.Stat(install.Helm.Chart); err == nil && info.IsDir() {
-			f.present(filepath.Join(install.Helm.Chart, "Chart.yaml"), at)
+		info, err := os.Stat(install.Helm.Chart)
+		whole := err == nil && (!info.IsDir() || f.present(filepath.Join(install.Helm.Chart, "Chart.yaml"), at))
+		if whole && len(f.mentioned) == 0 { // a command may fetch its subcharts
+			_, err := chart.Load(*install.Helm)
+			f.errs.Add(at, err)
 		}
 	}
 	if at := step.At(verb, "olm", "bundle"); install.OLM != nil && f.present(install.OLM.Bundle, at) {
 		if dir := filepath.Join(install.OLM.Bundle, "manifests"); exists(dir) {
-			_, err := f.reader.Read(dir)
+			documents, err := f.reader.Read(dir)
 			f.errs.Add(at, err)
+			f.resources.render()
+			f.resources.crds.Add(documents...)
 		}
 	}
 	if f.present(install.Dir, step.At(verb, "dir")) && len(install.Run) > 0 && strings.ContainsRune(install.Run[0], filepath.Separator) {
@@ -96,6 +108,9 @@ func (f *files) manifests(apply scenario.Apply, at scenario.Pos) {
 	}
 	for _, document := range documents {
 		f.errs.Add(at, document.Check())
+		if err := f.resources.apply(document); !f.refusalExpected {
+			f.errs.Add(at, err)
+		}
 	}
 }
 

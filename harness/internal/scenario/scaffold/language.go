@@ -1,0 +1,84 @@
+package scaffold
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// language is one that Seatrial does not build.
+type language struct {
+	name string
+	// markers are patterns for the names of its project files.
+	markers []string
+	// advice says how to come by a program.
+	advice string
+}
+
+const wrapIt = "write a script that starts it"
+
+var languages = []language{
+	{"Ansible or Helm", []string{"watches.yaml"}, "write a script that runs ansible-operator or helm-operator with this watches.yaml"},
+	{"Rust", []string{"Cargo.toml"}, "build it with cargo build"},
+	{"Java", []string{"pom.xml", "build.gradle", "build.gradle.kts"}, "build it, and " + wrapIt + " with java"},
+	{".NET", []string{"*.sln", "*.slnx", "*.csproj", "*.fsproj"}, "build it with dotnet publish"},
+	{"Python", []string{"pyproject.toml", "setup.py", "requirements*.txt", "Pipfile", "__main__.py"}, "install its dependencies, and " + wrapIt},
+	{"JavaScript", []string{"package.json"}, "install its dependencies, and " + wrapIt + " with node"},
+	{"Elixir", []string{"mix.exs"}, "build it with mix release"},
+}
+
+// language goes by the shallowest project file. It is the zero value for Go.
+func (r *repository) language() language {
+	var shallowest language
+	depth := 3
+	for _, file := range r.files {
+		if strings.Count(file, "/") > depth {
+			break
+		}
+		if peripheral.MatchString(file) {
+			continue
+		}
+		if path.Base(file) == "go.mod" {
+			return language{}
+		}
+		for i, l := range languages {
+			marked := slices.ContainsFunc(l.markers, func(marker string) bool { matched, _ := path.Match(marker, path.Base(file)); return matched })
+			if marked && (shallowest.name == "" || i < slices.IndexFunc(languages, func(l language) bool { return l.name == shallowest.name })) {
+				shallowest, depth = l, strings.Count(file, "/")
+			}
+		}
+	}
+	return shallowest
+}
+
+// foreignProgram is the entry for an operator that is not in Go: what has been
+// built already, or else a variable.
+func (p *project) foreignProgram(pattern string) image {
+	l := p.language()
+	starts := stringsAt(p.operator.spec, "command")
+	for _, d := range p.dockerfiles() {
+		if len(starts) == 0 && !peripheral.MatchString(d.path) {
+			starts = d.starts()
+		}
+	}
+	if l.name == "Rust" {
+		for _, name := range []string{path.Base(append(starts, "")[0]), path.Base(imageRepository(p.operator.image)), p.name} {
+			for _, built := range []string{"target/debug/" + name, "target/release/" + name} {
+				if name != "." && p.exists(built) {
+					p.guess("program", built, "Cargo has built it")
+					return image{Pattern: pattern, Binary: built}
+				}
+			}
+		}
+	}
+	lack := "there is no Go program to build"
+	if l.name != "" {
+		lack = fmt.Sprintf("the operator is written in %s, which Seatrial does not build: %s", l.name, l.advice)
+	}
+	if len(starts) > 0 {
+		lack += fmt.Sprintf(" (its image runs %s)", strings.Join(starts, " "))
+	}
+	p.lacksf("%s. Then run with --var binary=PATH, or with --backend kind to pull %s", lack, p.operator.image)
+	return image{Pattern: pattern}
+}
