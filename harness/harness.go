@@ -25,6 +25,8 @@ type Options struct {
 	Backend string
 	// Context names the kubeconfig context of an existing cluster.
 	Context string
+	// Kubernetes is a version such as 1.24 or v1.24.3, for sim and kind.
+	Kubernetes string
 	// ControlPlane is a folder with another version's programs, for sim.
 	ControlPlane string
 	// NodeImage replaces kind's default node image.
@@ -46,7 +48,7 @@ func (o Options) settings() campaign.Settings {
 	return campaign.Settings{
 		Backend: cmp.Or(o.Backend, "sim"), Out: o.Out, Seed: cmp.Or(o.Seed, 1), Repeat: 1,
 		Cluster: cluster.Options{
-			Context: o.Context, ControlPlane: o.ControlPlane, NodeImage: o.NodeImage,
+			Context: o.Context, Kubernetes: o.Kubernetes, ControlPlane: o.ControlPlane, NodeImage: o.NodeImage,
 			Offline: o.Offline || offline, Log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 		},
 	}
@@ -65,10 +67,11 @@ func Load(options Options, paths ...string) (*Suite, error) {
 	if err := campaign.CheckBackend(settings.Backend, settings.Cluster); err != nil {
 		return nil, err
 	}
-	cases, err := campaign.Selection{
-		Paths: paths, Vars: options.Vars,
-		Setting: scenario.Setting{Backend: settings.Backend, Offline: settings.Cluster.Offline},
-	}.Cases()
+	setting, err := campaign.SettingOf(context.Background(), settings.Backend, settings.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	cases, err := campaign.Selection{Paths: paths, Vars: options.Vars, Setting: setting}.Cases()
 	if err != nil {
 		return nil, err
 	}

@@ -87,7 +87,7 @@ func (p *provider) create(ctx context.Context, s *scenario.Scenario) (string, er
 		return "", err
 	}
 	if p.version != "" && !strings.HasPrefix(c.Version+".", "v"+strings.TrimPrefix(p.version, "v")+".") {
-		wrong := fmt.Errorf("the cluster is Kubernetes %s, not %s; set Options.ControlPlane or Options.NodeImage", c.Version, p.version)
+		wrong := fmt.Errorf("the cluster is Kubernetes %s, not %s; set Options.Kubernetes", c.Version, p.version)
 		return "", errors.Join(wrong, c.Close(ctx))
 	}
 	p.cluster = c

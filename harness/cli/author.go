@@ -26,6 +26,7 @@ func validateCommand() *cobra.Command {
 		},
 	}
 	selected.add(cmd)
+	addVersionFlags(cmd)
 	return cmd
 }
 

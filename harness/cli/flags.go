@@ -45,10 +45,8 @@ func (f *selectFlags) selection(cmd *cobra.Command, paths []string) (campaign.Se
 		}
 		vars[name] = value
 	}
-	return campaign.Selection{
-		Paths: paths, Vars: vars, Names: f.names, Labels: strings.Join(f.labels, ","),
-		Setting: scenario.Setting{Backend: f.backend, Offline: offline(cmd)},
-	}, nil
+	setting, err := f.setting(cmd)
+	return campaign.Selection{Paths: paths, Vars: vars, Names: f.names, Labels: strings.Join(f.labels, ","), Setting: setting}, err
 }
 
 func (f *selectFlags) cases(cmd *cobra.Command, paths []string) ([]scenario.Case, error) {
@@ -70,8 +68,7 @@ type sessionFlags struct {
 func (f *sessionFlags) add(cmd *cobra.Command) {
 	flags, s := cmd.Flags(), &f.settings
 	flags.StringVar(&s.Cluster.Context, "context", "", "the kubeconfig context `NAME` of an existing cluster")
-	flags.StringVar(&s.Cluster.ControlPlane, "control-plane", "", "on sim, take the Kubernetes programs from `DIR`")
-	flags.StringVar(&s.Cluster.NodeImage, "node-image", "", "on kind, use this node `IMAGE`")
+	addVersionFlags(cmd)
 	flags.StringVar(&s.Out, "out", defaultOut, "write the report into `DIR`")
 	flags.Int64Var(&s.Seed, "seed", 1, "the seed of every random choice")
 	flags.IntVar(&s.Repeat, "repeat", 1, "make each run `N` times, with the seed counted up")
@@ -91,6 +88,7 @@ func (f *sessionFlags) open(cmd *cobra.Command) (*campaign.Session, error) {
 		level = slog.LevelWarn
 	}
 	f.settings.Backend = cmd.Flag("backend").Value.String()
+	readVersionFlags(cmd, &f.settings.Cluster)
 	f.settings.Cluster.Log = newProgress(cmd.ErrOrStderr(), level)
 	f.settings.Cluster.Offline = offline(cmd)
 	if f.pause {

@@ -29,6 +29,7 @@ program, the control plane, the scenarios and the programs of their images entri
 				return fmt.Errorf("--backend: the image runs on sim, not %s", selected.backend)
 			}
 			order.Selection.Setting.Offline, order.Log = true, newProgress(cmd.ErrOrStderr(), slog.LevelInfo)
+			order.Offline = offline(cmd)
 			if err := order.Write(cmd.Context(), out); err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime"
@@ -36,6 +37,8 @@ func CheckBackend(name string, options cluster.Options) error {
 		return fmt.Errorf("--control-plane is for --backend sim, not %s", name)
 	case name != "kind" && options.NodeImage != "":
 		return fmt.Errorf("--node-image is for --backend kind, not %s", name)
+	case name == "existing" && options.Kubernetes != "":
+		return errors.New("--kubernetes is for --backend sim and kind: an existing cluster has its own version")
 	}
 	return nil
 }

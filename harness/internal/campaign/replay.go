@@ -26,7 +26,8 @@ func (s *Session) Replay(file string, seed int64, flags ...string) string {
 		words = append(words, "--backend", s.Backend)
 	}
 	for _, option := range [][2]string{
-		{"--context", s.Cluster.Context}, {"--control-plane", s.Cluster.ControlPlane}, {"--node-image", s.Cluster.NodeImage},
+		{"--context", s.Cluster.Context}, {"--kubernetes", s.Cluster.Kubernetes},
+		{"--control-plane", s.Cluster.ControlPlane}, {"--node-image", s.Cluster.NodeImage},
 	} {
 		if option[1] != "" {
 			words = append(words, option[:]...)

@@ -5,12 +5,14 @@ package cluster
 import (
 	"context"
 	"crypto/tls"
+	"fmt"
 	"log/slog"
 	"net"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
@@ -18,6 +20,8 @@ import (
 // Options are a backend's settings for one invocation.
 type Options struct {
 	Offline bool
+	// Kubernetes is a version such as 1.24 or v1.24.3, or empty for the default.
+	Kubernetes string
 	// ControlPlane is a folder with another version's programs, for sim.
 	ControlPlane string
 	// NodeImage replaces kind's default node image.
@@ -26,6 +30,17 @@ type Options struct {
 	Context string
 	// Log takes progress that a waiting user should see, at level Info.
 	Log *slog.Logger
+}
+
+// Version is Kubernetes, read. It is zero if none is asked for.
+func (o Options) Version() (version binaries.Version, err error) {
+	if o.Kubernetes == "" {
+		return version, nil
+	}
+	if version, err = binaries.ParseVersion(o.Kubernetes); err != nil {
+		return version, fmt.Errorf("--kubernetes: %w", err)
+	}
+	return version, nil
 }
 
 // Backend hands out clusters. It is safe for concurrent use.

@@ -12,6 +12,8 @@ import (
 type Setting struct {
 	Namespace, Backend string
 	Offline            bool
+	// Kubernetes is the minor version, such as 24, or 0 if it is not known.
+	Kubernetes int
 }
 
 // Bind returns the scenario as one run sees it. A run that is skipped binds

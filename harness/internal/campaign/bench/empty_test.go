@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -32,12 +31,8 @@ func BenchmarkEmptyScenario(b *testing.B) {
 }
 
 func startPrograms(b *testing.B) time.Duration {
-	built, err := binaries.ControlPlane(b.Context(), slog.New(slog.DiscardHandler))
+	programs, err := binaries.Source{Offline: true}.Get(b.Context(), slog.New(slog.DiscardHandler))
 	require.NoError(b, err)
-	paths := map[string]string{}
-	for _, name := range controlplane.Names {
-		paths[name] = filepath.Join(built, name)
-	}
 	free, err := net.Listen("tcp4", "127.0.0.1:0")
 	require.NoError(b, err)
 	require.NoError(b, free.Close())
@@ -48,7 +43,7 @@ func startPrograms(b *testing.B) time.Duration {
 
 	began := time.Now()
 	plane, err := controlplane.New(controlplane.Config{
-		Programs: paths, Dir: dir, LogDir: dir, Services: network.Shared.Services, Fail: fail,
+		Programs: programs.Paths, Minor: programs.Version.Minor, Dir: dir, LogDir: dir, Services: network.Shared.Services, Fail: fail,
 		Address: netip.MustParseAddrPort(free.Addr().String()),
 	})
 	require.NoError(b, err)

@@ -16,7 +16,7 @@ import (
 
 // inputs is a digest that changes with the settings, the scenarios, and the files that they name.
 func inputs(ctx context.Context, session *campaign.Session, trials []trial) string {
-	lines := []string{fmt.Sprint(campaign.Version(), session.Backend, session.Cluster.ControlPlane, session.Cluster.NodeImage, session.Seed)}
+	lines := []string{fmt.Sprint(campaign.Version(), session.Backend, session.Cluster.Kubernetes, session.Cluster.ControlPlane, session.Cluster.NodeImage, session.Seed)}
 	seen := map[*subject]bool{}
 	for _, t := range trials {
 		if seen[t.subject] {

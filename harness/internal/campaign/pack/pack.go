@@ -37,7 +37,9 @@ type Order struct {
 	// With are the other files and folders that the scenarios need.
 	With []string
 	Tag  string
-	Log  *slog.Logger
+	// Offline forbids downloading the control plane.
+	Offline bool
+	Log     *slog.Logger
 }
 
 // Write writes the image to a file, as docker save would.
@@ -59,7 +61,7 @@ func (o Order) Write(ctx context.Context, path string) error {
 	if err := root.addScenarios(ctx, o); err != nil {
 		return err
 	}
-	if err := root.addHarness(ctx, o.Log); err != nil {
+	if err := root.addHarness(ctx, o); err != nil {
 		return err
 	}
 	o.Log.Info("compressing the image")
@@ -70,16 +72,32 @@ func (o Order) Write(ctx context.Context, path string) error {
 	return tarball.WriteToFile(path, tag, image)
 }
 
-func (t tree) addHarness(ctx context.Context, log *slog.Logger) error {
+func (t tree) addHarness(ctx context.Context, o Order) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	built, err := binaries.ControlPlane(ctx, log)
+	programs, err := binaries.Source{Offline: o.Offline}.Get(ctx, o.Log)
 	if err != nil {
 		return err
 	}
-	return errors.Join(t.addProgram(self, program), os.CopyFS(t.at(controlPlane), os.DirFS(built)), os.Mkdir(t.at("/tmp"), 0o755))
+	errs := []error{t.addProgram(self, program), os.Mkdir(t.at("/tmp"), 0o755)}
+	for name, path := range programs.Paths {
+		// The built programs are links to one file beside them.
+		if target, err := os.Readlink(path); err == nil {
+			errs = append(errs, t.addOnce(path, filepath.Join(controlPlane, target)), os.Symlink(target, t.at(filepath.Join(controlPlane, name))))
+		} else {
+			errs = append(errs, t.add(path, filepath.Join(controlPlane, name)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (t tree) addOnce(from, to string) error {
+	if _, err := os.Stat(t.at(to)); err == nil {
+		return nil
+	}
+	return t.add(from, to)
 }
 
 // image returns the tree as an image, whose one layer lies in the file layerPath.

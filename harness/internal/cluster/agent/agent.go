@@ -15,15 +15,17 @@ import (
 //go:embed go.mod.txt seatrial-agent/*.go wire/*.go
 var source embed.FS
 
-// Build returns the path of the agent for Linux.
+// Program is the agent, for Linux.
+var Program = binaries.Program{
+	Name: "seatrial-agent", Title: "the node agent", Source: source, Imports: []string{"wire"},
+	OS: "linux", Arch: runtime.GOARCH,
+}
+
+// Build returns the path of the agent.
 func Build(ctx context.Context, log *slog.Logger) (string, error) {
-	program := binaries.Program{
-		Name: "seatrial-agent", Title: "the node agent", Source: source, Imports: []string{"wire"},
-		OS: "linux", Arch: runtime.GOARCH,
-	}
-	dir, err := program.Build(ctx, log)
+	dir, err := Program.Build(ctx, log)
 	if err != nil {
 		return "", err
 	}
-	return filepath.Join(dir, program.Name), nil
+	return filepath.Join(dir, Program.Name), nil
 }

@@ -1,12 +1,11 @@
-// Package binaries builds the programs of a cluster from pinned modules that
-// seatrial carries with it, and keeps them in the user's cache.
+// Package binaries gets the programs of a cluster: from seatrial's release
+// archive, from their projects' releases, or by building pinned modules that
+// seatrial carries with it. It keeps them in the user's cache.
 package binaries
 
 import (
-	"context"
 	"embed"
 	"io/fs"
-	"log/slog"
 	"runtime"
 	"strings"
 )
@@ -20,16 +19,11 @@ const KubernetesVersion = "v1.37.2"
 //go:embed modules
 var modules embed.FS
 
-// ControlPlane returns a folder that holds etcd, kube-apiserver,
-// kube-controller-manager and kube-scheduler for this machine.
-func ControlPlane(ctx context.Context, log *slog.Logger) (dir string, err error) {
-	return controlPlane(runtime.GOOS).Build(ctx, log)
-}
-
-func controlPlane(goos string) Program {
+// ControlPlane is etcd and Default's control plane in one file, with a link for each.
+func ControlPlane(goos string) Program {
 	return Program{
 		Name: "controlplane", Title: "the Kubernetes control plane", Source: module("kubernetes"),
-		Aliases: []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"},
+		Aliases: append([]string{etcd}, kubernetesPrograms...),
 		Stamps:  kubernetesStamps(), OS: goos, Arch: runtime.GOARCH,
 	}
 }

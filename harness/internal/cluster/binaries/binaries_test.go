@@ -130,4 +130,7 @@ func TestStampsNameThePinnedVersions(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, string(mod), pin)
 	}
+	mod, err := fs.ReadFile(module("kubernetes"), "go.mod.txt")
+	require.NoError(t, err)
+	assert.Contains(t, string(mod), "go.etcd.io/etcd/server/v3 "+etcdVersion+"\n")
 }

@@ -9,7 +9,7 @@ const containerdVersion = "v2.4.2"
 func Node() []Program {
 	containerd := []string{"github.com/containerd/containerd/v2/version.Version=" + containerdVersion}
 	list := []Program{
-		controlPlane("linux"),
+		ControlPlane("linux"),
 		{
 			Name: "node", Title: "the kubelet and kubeadm", Source: module("kubernetes"), Stamps: kubernetesStamps(),
 			Aliases: []string{"kubelet", "kube-proxy", "kubeadm", "kubectl"},

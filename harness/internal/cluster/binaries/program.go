@@ -32,11 +32,7 @@ type Program struct {
 
 // Build returns a folder that holds the binary and its aliases.
 func (p Program) Build(ctx context.Context, log *slog.Logger) (dir string, err error) {
-	key, err := p.Key()
-	if err != nil {
-		return "", err
-	}
-	dir, err = Cached(ctx, filepath.Join("programs", p.Name+"-"+key), log, func(dir, scratch string) error {
+	dir, err = p.find(ctx, log, func(dir, scratch string) error {
 		log.Info("building " + p.Title + " into the cache; this is done once, and may take minutes")
 		return p.compile(ctx, dir, scratch, log)
 	})
@@ -44,6 +40,24 @@ func (p Program) Build(ctx context.Context, log *slog.Logger) (dir string, err e
 		return "", fmt.Errorf("build %s: %w", p.Title, err)
 	}
 	return dir, nil
+}
+
+// find looks in the release archive and then in the cache, which it has fill complete.
+func (p Program) find(ctx context.Context, log *slog.Logger, fill func(dir, scratch string) error) (string, error) {
+	if dir, ok := p.shipped(); ok {
+		return dir, nil
+	}
+	folder, err := p.folder()
+	if err != nil {
+		return "", err
+	}
+	return Cached(ctx, folder, log, fill)
+}
+
+// folder is the program's place in the cache, and in a release archive.
+func (p Program) folder() (string, error) {
+	key, err := p.Key()
+	return filepath.Join("programs", p.Name+"-"+key), err
 }
 
 // Key changes with all that goes into the binary.

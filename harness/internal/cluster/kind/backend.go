@@ -11,13 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"sigs.k8s.io/kind/pkg/apis/config/defaults"
-
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/agent"
 	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind/engine"
-	"github.com/seatrial/seatrial/harness/internal/cluster/kind/nodeimage"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/stopwatch"
 )
 
@@ -143,37 +140,6 @@ func (b *backend) create(ctx context.Context, workers int) error {
 		return fmt.Errorf("create cluster %s: %w", owned.name, err)
 	}
 	return nil
-}
-
-func (b *backend) findImage(ctx context.Context) (nodeImage, error) {
-	log, named, offline := b.options.Log, b.options.NodeImage, b.options.Offline
-	switch {
-	case named != "" && offline && !b.engine.HasImage(ctx, named):
-		return nodeImage{}, fmt.Errorf("%s lacks the node image %s, and offline it cannot be pulled", b.engine, named)
-	case named != "":
-		return nodeImage{name: named}, b.pull(ctx, named)
-	case !offline:
-		official := "docker.io/" + defaults.Image
-		err := b.pull(ctx, official)
-		if err == nil || ctx.Err() != nil {
-			return nodeImage{name: official}, err
-		}
-		log.Warn(fmt.Sprintf("the official node image cannot be pulled, so Seatrial uses one that it builds: %v", err))
-	}
-	name, err := nodeimage.Ensure(ctx, b.engine, log)
-	return nodeImage{name: name, built: true}, err
-}
-
-func (b *backend) pull(ctx context.Context, image string) error {
-	ctx, cancel := context.WithTimeout(ctx, pullWithin)
-	defer cancel()
-	if b.engine.HasImage(ctx, image) {
-		return nil
-	}
-	b.options.Log.Info("pulling " + image)
-	defer binaries.Progress(b.options.Log, func() string { return "pulling the node image" })()
-	_, err := b.engine.Run(ctx, "pull", "--quiet", image)
-	return err
 }
 
 // discard removes the cluster, even if ctx has ended.

@@ -27,11 +27,18 @@ var boot embed.FS
 // builtKubelet suits the built node image, whose containerd manages cgroups itself.
 const builtKubelet = "kind: KubeletConfiguration\ncgroupDriver: cgroupfs\noomScoreAdj: 0\n"
 
-// nodeImage is a node image that the engine holds.
-type nodeImage struct {
-	name string
-	// built marks Seatrial's own, which has no network plugin.
-	built bool
+// quickRestarts is known to Kubernetes 1.32 and later.
+const quickRestarts = `kind: KubeletConfiguration
+featureGates: {KubeletCrashLoopBackOffMax: true}
+crashLoopBackOff: {maxContainerRestartPeriod: 1s}
+`
+
+// readMirrors makes containerd before 2.2 read certs.d, without which it would
+// pull a published image in place of a made one. kind applies the patch whose
+// version is that of the image's configuration.
+var readMirrors = []string{
+	"version = 2\n[plugins.'io.containerd.grpc.v1.cri'.registry]\nconfig_path = '/etc/containerd/certs.d'",
+	"version = 3\n[plugins.'io.containerd.cri.v1.images'.registry]\nconfig_path = '/etc/containerd/certs.d'",
 }
 
 // kindConfig describes a cluster whose nodes share the folder shared of the engine's machine.
@@ -60,6 +67,11 @@ func kindConfig(image nodeImage, workers int, shared string) (*v1alpha4.Cluster,
 	}
 	if image.built {
 		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, builtKubelet)
+	} else {
+		config.ContainerdConfigPatches = readMirrors
+	}
+	if image.version.Minor >= 32 {
+		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, quickRestarts)
 	}
 	return config, nil
 }

@@ -18,7 +18,8 @@ import (
 // provision makes a volume for a PVC that the volume controller has handed to
 // a served provisioner.
 func (s *Provisioner) provision(ctx context.Context, ref Ref, pvc *corev1.PersistentVolumeClaim) error {
-	if !served[pvc.Annotations[storagehelpers.AnnStorageProvisioner]] {
+	// Kubernetes before 1.23 writes only the second.
+	if !served[cmp.Or(pvc.Annotations[storagehelpers.AnnStorageProvisioner], pvc.Annotations[storagehelpers.AnnBetaStorageProvisioner])] {
 		return nil
 	}
 	name := "pvc-" + string(pvc.UID)

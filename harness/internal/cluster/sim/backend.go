@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -17,13 +16,12 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
-	"github.com/seatrial/seatrial/harness/internal/cluster/sim/controlplane"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/host"
 )
 
 type backend struct {
 	log      *slog.Logger
-	programs map[string]string
+	programs *programs
 	cacheDir string
 
 	mu       sync.Mutex
@@ -33,53 +31,33 @@ type backend struct {
 	noNamespaces string
 }
 
-// New returns the backend. It builds the control plane if the cache lacks it.
+// New returns the backend. The first Acquire gets the control plane.
 func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) {
 	log := cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	if err := Clean(ctx, log); err != nil {
 		log.Warn("an earlier run's folder stays", "error", err)
 	}
-	paths, err := findPrograms(ctx, options.ControlPlane, log)
+	version, err := options.Version()
 	if err != nil {
 		return nil, err
 	}
-	b := &backend{log: log, programs: paths, clusters: map[*simCluster]bool{}}
+	source := binaries.Source{Dir: options.ControlPlane, Version: version, Offline: options.Offline}
+	b := &backend{log: log, programs: &programs{source: source, log: log}, clusters: map[*simCluster]bool{}}
 	if dir, err := binaries.CacheDir(); err == nil { // without it, starts are only slower
 		b.cacheDir = filepath.Join(dir, "sim")
 	}
 	return b, nil
 }
 
-// findPrograms takes the programs from dir, and etcd from our own build if dir has none.
-func findPrograms(ctx context.Context, dir string, log *slog.Logger) (map[string]string, error) {
-	paths := map[string]string{}
-	for _, name := range slices.Backward(controlplane.Names) {
-		if dir != "" {
-			path, err := filepath.Abs(filepath.Join(dir, name))
-			if err == nil {
-				paths[name], err = exec.LookPath(path)
-			}
-			if err == nil {
-				continue
-			}
-			if name != controlplane.Etcd {
-				return nil, fmt.Errorf("--control-plane %s: %w", dir, err)
-			}
-		}
-		built, err := binaries.ControlPlane(ctx, log)
-		if err != nil {
-			return nil, err
-		}
-		paths[name] = filepath.Join(built, name)
-	}
-	return paths, nil
-}
-
 func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
+	programs, err := b.programs.get(ctx)
+	if err != nil {
+		return nil, err
+	}
 	b.mu.Lock()
 	b.booting++
 	order := host.Order{
-		LogDir: spec.LogDir, CacheDir: b.cacheDir, Programs: b.programs,
+		LogDir: spec.LogDir, CacheDir: b.cacheDir, Programs: programs.Paths, Minor: programs.Version.Minor,
 		Nodes: spec.Nodes, Images: spec.Images, NoNamespaces: b.noNamespaces,
 		Processors: max(1, runtime.GOMAXPROCS(0)/(b.booting+len(b.clusters))),
 	}

@@ -12,15 +12,21 @@ import (
 )
 
 func TestOtherControlPlane(t *testing.T) {
-	dir := t.TempDir()
-	_, err := New(t.Context(), cluster.Options{ControlPlane: dir})
-	require.ErrorContains(t, err, filepath.Join(dir, "kube-"))
-
-	for _, name := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\necho unknown flag\nexit 2\n"), 0o700))
+	if testing.Short() {
+		t.Skip("it needs etcd")
 	}
-	b, err := New(t.Context(), cluster.Options{ControlPlane: dir})
-	require.NoError(t, err, "etcd comes from our own build")
-	_, err = b.Acquire(t.Context(), cluster.Spec{})
-	assert.Regexp(t, "kube-apiserver exited with code 2.*unknown flag", err)
+	dir := t.TempDir()
+	acquire := func() error {
+		b, err := New(t.Context(), cluster.Options{ControlPlane: dir, Offline: true})
+		require.NoError(t, err)
+		_, err = b.Acquire(t.Context(), cluster.Spec{})
+		return err
+	}
+	require.ErrorContains(t, acquire(), filepath.Join(dir, "kube-"))
+
+	const script = "#!/bin/sh\n[ $1 = --version ] && echo Kubernetes v1.30.1 && exit\necho unknown flag\nexit 2\n"
+	for _, name := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(script), 0o700))
+	}
+	assert.Regexp(t, "kube-apiserver exited with code 2.*unknown flag", acquire(), "etcd comes from our own build")
 }

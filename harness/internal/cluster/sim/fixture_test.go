@@ -53,7 +53,7 @@ type fixture struct {
 }
 
 func newBackend(t testing.TB) *backend {
-	b, err := New(t.Context(), cluster.Options{ControlPlane: os.Getenv("SEATRIAL_TEST_CONTROL_PLANE")})
+	b, err := New(t.Context(), cluster.Options{Offline: true, ControlPlane: os.Getenv("SEATRIAL_TEST_CONTROL_PLANE")})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, b.Close(context.Background())) })
 	return b.(*backend)

@@ -18,7 +18,7 @@ import (
 // a pod and as a local operator, prints its cluster's folder, and waits.
 func runHarness(args []string) error {
 	ctx := context.Background()
-	b, err := New(ctx, cluster.Options{})
+	b, err := New(ctx, cluster.Options{Offline: true})
 	if err != nil {
 		return err
 	}

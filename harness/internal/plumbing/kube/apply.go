@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
@@ -25,7 +26,7 @@ const kindGrace = 5 * time.Second
 // It creates the namespace that obj names, rejects unknown fields, retries
 // transient errors until ctx ends, and returns a CRD once it is served.
 func (c *Client) Apply(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	return c.write(ctx, obj, apply)
+	return c.write(ctx, obj, c.apply)
 }
 
 // Replace is Apply that overwrites what exists, labels and owners too, in the
@@ -96,7 +97,7 @@ func (c *Client) write(ctx context.Context, obj *unstructured.Unstructured, send
 	return stored, nil
 }
 
-func apply(ctx context.Context, resource dynamic.ResourceInterface, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (c *Client) apply(ctx context.Context, resource dynamic.ResourceInterface, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	if obj.GetName() == "" {
 		return create(ctx, resource, obj)
 	}
@@ -110,6 +111,10 @@ func apply(ctx context.Context, resource dynamic.ResourceInterface, obj *unstruc
 	if err == nil || !strings.Contains(err.Error(), "failed to create typed patch object") {
 		return stored, err
 	}
+	// A CRD is written for many versions, and an old one drops the rules that it lacks.
+	if strings.Contains(err.Error(), "field not declared in schema") && !IsCRD(obj) && !c.validatesFields() {
+		return nil, apierrors.NewBadRequest(err.Error()) // such a server calls it an internal error
+	}
 	// Server-side apply refuses some things that kubectl accepts, such as a
 	// variable that is listed twice, and words a misspelt field less well.
 	stored, err = create(ctx, resource, obj)
@@ -118,6 +123,17 @@ func apply(ctx context.Context, resource dynamic.ResourceInterface, obj *unstruc
 		return resource.Patch(ctx, obj.GetName(), types.MergePatchType, body, options)
 	}
 	return stored, err
+}
+
+// validatesFields is false before Kubernetes 1.25, where any write but a
+// server-side apply drops unknown fields without a word.
+func (c *Client) validatesFields() bool {
+	info, err := c.Discovery().ServerVersion()
+	if err != nil {
+		return false
+	}
+	server, err := version.ParseGeneric(info.GitVersion)
+	return err != nil || server.AtLeast(version.MajorMinor(1, 25))
 }
 
 func create(ctx context.Context, resource dynamic.ResourceInterface, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {

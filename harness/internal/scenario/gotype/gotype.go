@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 )
@@ -19,6 +20,9 @@ import (
 func Of(gvk schema.GroupVersionKind) reflect.Type {
 	if gvk == apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition") {
 		return reflect.TypeFor[apiextensionsv1.CustomResourceDefinition]()
+	}
+	if gvk == apiextensionsv1beta1.SchemeGroupVersion.WithKind("CustomResourceDefinition") {
+		return reflect.TypeFor[apiextensionsv1beta1.CustomResourceDefinition]()
 	}
 	return scheme.Scheme.AllKnownTypes()[gvk]
 }

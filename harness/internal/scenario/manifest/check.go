@@ -20,15 +20,19 @@ import (
 // Check names each field that an API server would refuse for its name or its
 // type. Without a cluster that is known for all of a built-in kind, and for the
 // metadata of any other.
-func (d Document) Check() error {
+func (d Document) Check() error { return d.CheckOn(0) }
+
+// CheckOn is Check that also refuses a built-in kind that a version does not serve.
+func (d Document) CheckOn(version Version) error {
 	var errs yamltree.Errors
-	gvk := d.Object.GroupVersionKind()
+	c, gvk := checker{d, version, &errs}, d.Object.GroupVersionKind()
 	if t := gotype.Of(gvk); t != nil {
-		d.check(d.Object.Object, t, nil, &errs)
+		errs.Add(d.At("apiVersion"), version.serves(gvk, t))
+		c.check(d.Object.Object, t, nil)
 	} else if kinds := gotype.Kinds(gvk.GroupVersion()); suggest.Closest(gvk.Kind, kinds) != "" {
 		errs.Addf(d.At("kind"), "%s has no kind %q%s", gvk.GroupVersion(), gvk.Kind, suggest.Fix(gvk.Kind, kinds))
 	} else {
-		d.check(d.Object.Object["metadata"], reflect.TypeFor[metav1.ObjectMeta](), []string{"metadata"}, &errs)
+		c.check(d.Object.Object["metadata"], reflect.TypeFor[metav1.ObjectMeta](), []string{"metadata"})
 	}
 	if len(errs) == 0 && d.Object.GetName() == "" && d.Object.GetGenerateName() == "" {
 		errs.Addf(d.At("metadata"), "this %s has no metadata.name", d.Object.GetKind())
@@ -39,44 +43,55 @@ func (d Document) Check() error {
 // Decode fills into, a pointer to the object's Go type, as strictly as Check.
 func (d Document) Decode(into any) error {
 	var errs yamltree.Errors
-	if d.check(d.Object.Object, reflect.TypeOf(into).Elem(), nil, &errs); len(errs) == 0 {
+	checker{d, 0, &errs}.check(d.Object.Object, reflect.TypeOf(into).Elem(), nil)
+	if len(errs) == 0 {
 		errs.Add(d.Pos, convert(d.Object.Object, into))
 	}
 	return errs.Err()
 }
 
-func (d Document) check(value any, t reflect.Type, path []string, errs *yamltree.Errors) {
+// checker compares a document with a Go type.
+type checker struct {
+	Document
+	version Version
+	errs    *yamltree.Errors
+}
+
+func (c checker) check(value any, t reflect.Type, path []string) {
 	object, isObject := value.(map[string]any)
 	list, isList := value.([]any)
 	switch t = gotype.Bare(t); {
 	case value == nil:
 	case gotype.Opaque(t):
-		d.checkLeaf(value, t, path, errs)
+		c.checkLeaf(value, t, path)
 	case isObject && t.Kind() == reflect.Struct:
 		fields := gotype.Fields(t)
 		for key, child := range object {
 			if fields[key] != nil {
-				d.check(child, fields[key], append(path, key), errs)
+				c.check(child, fields[key], append(path, key))
 				continue
 			}
-			errs.Addf(d.At(append(path, key)...), "unknown field %q in %s%s",
-				dotted(append(path, key)), d.name(), suggest.Fix(key, slices.Collect(maps.Keys(fields))))
+			if c.version.stillHas(t, key) {
+				continue
+			}
+			c.errs.Addf(c.At(append(path, key)...), "unknown field %q in %s%s",
+				dotted(append(path, key)), c.name(), suggest.Fix(key, slices.Collect(maps.Keys(fields))))
 		}
 	case isObject && t.Kind() == reflect.Map:
 		for key, child := range object {
-			d.check(child, t.Elem(), append(path, key), errs)
+			c.check(child, t.Elem(), append(path, key))
 		}
 	case isList && t.Kind() == reflect.Slice:
 		for i, child := range list {
-			d.check(child, t.Elem(), append(path, strconv.Itoa(i)), errs)
+			c.check(child, t.Elem(), append(path, strconv.Itoa(i)))
 		}
 	default:
-		d.checkLeaf(value, t, path, errs)
+		c.checkLeaf(value, t, path)
 	}
 }
 
 // checkLeaf never prints the value, which may be a Secret's.
-func (d Document) checkLeaf(value any, t reflect.Type, path []string, errs *yamltree.Errors) {
+func (c checker) checkLeaf(value any, t reflect.Type, path []string) {
 	if _, isText := value.(string); isText && t.Kind() == reflect.String {
 		return
 	}
@@ -92,7 +107,7 @@ func (d Document) checkLeaf(value any, t reflect.Type, path []string, errs *yaml
 			problem += "; put it in quotes, or give its variable a value in quotes"
 		}
 	}
-	errs.Addf(d.At(path...), "%s in %s %s", dotted(path), d.name(), problem)
+	c.errs.Addf(c.At(path...), "%s in %s %s", dotted(path), c.name(), problem)
 }
 
 var (

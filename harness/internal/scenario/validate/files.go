@@ -16,8 +16,9 @@ import (
 
 // files checks the paths of one scenario, step by step.
 type files struct {
-	errs   *yamltree.Errors
-	reader manifest.Reader
+	errs    *yamltree.Errors
+	reader  manifest.Reader
+	version manifest.Version
 	// promised are the paths that earlier commands create, and that are not there yet.
 	promised []string
 	// mentioned are the arguments of earlier commands, which may create what they name.
@@ -27,8 +28,8 @@ type files struct {
 	refusalExpected bool
 }
 
-func checkFiles(s *scenario.Scenario, offline bool, errs *yamltree.Errors) {
-	f := files{errs: errs, reader: manifest.Reader{Vars: s.Vars, Offline: offline}}
+func checkFiles(s *scenario.Scenario, setting scenario.Setting, errs *yamltree.Errors) {
+	f := files{errs: errs, reader: manifest.Reader{Vars: s.Vars, Offline: setting.Offline}, version: manifest.Version(setting.Kubernetes)}
 	f.resources.applied = map[identity]bool{}
 	f.refusalExpected = slices.ContainsFunc(s.Catches, func(catch scenario.Catch) bool { return catch.Check == "apply" })
 	for pattern, image := range s.Images {
@@ -107,7 +108,7 @@ func (f *files) manifests(apply scenario.Apply, at scenario.Pos) {
 		f.errs.Add(at, err)
 	}
 	for _, document := range documents {
-		f.errs.Add(at, document.Check())
+		f.errs.Add(at, document.CheckOn(f.version))
 		if err := f.resources.apply(document); !f.refusalExpected {
 			f.errs.Add(at, err)
 		}

@@ -42,7 +42,7 @@ func Cases(cases []scenario.Case, checks []string, settings ...scenario.Setting)
 			if len(s.Skip) == 0 {
 				checkNames(s, checks, &errs)
 				checkTargets(s, &errs)
-				checkFiles(s, setting.Offline, &errs)
+				checkFiles(s, setting, &errs)
 			}
 		}
 	}

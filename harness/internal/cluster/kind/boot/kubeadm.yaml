@@ -33,10 +33,6 @@ serializeImagePulls: false
 syncFrequency: 10s
 nodeLeaseDurationSeconds: 8
 nodeStatusUpdateFrequency: 2s
-featureGates:
-  KubeletCrashLoopBackOffMax: true
-crashLoopBackOff:
-  maxContainerRestartPeriod: 1s
 ---
 kind: KubeProxyConfiguration
 iptables:

@@ -23,16 +23,10 @@ const (
 	etcdPeers  = "unix://etcd:2380"
 )
 
-// idleControllers have nothing to do on simulated nodes.
-var idleControllers = []string{
-	"node-ipam-controller",
-	"ttl-controller",
-	"persistentvolume-attach-detach-controller",
-	"legacy-serviceaccount-token-cleaner-controller",
-	"certificatesigningrequest-cleaner-controller",
-}
+// idleControllers have nothing to do on simulated nodes. Every version knows these names.
+var idleControllers = []string{"nodeipam", "ttl", "attachdetach", "csrcleaner"}
 
-// flags are those of one program. Each is known to Kubernetes 1.30 and later.
+// flags are those of one program.
 // Paths are relative to Config.Dir, which keeps a socket's path short.
 func (c Config) flags(name string) []string {
 	switch name {
@@ -48,23 +42,30 @@ func (c Config) flags(name string) []string {
 	case apiServer:
 		return c.apiServerFlags()
 	case controllerManager:
-		return []string{
-			"--kubeconfig=controllers.conf", "--leader-elect=false", "--secure-port=0",
-			"--kube-api-qps=5000", "--kube-api-burst=5000",
-			"--controllers=*,-" + strings.Join(idleControllers, ",-"),
+		return append(c.clientFlags("controllers.conf"),
+			"--controllers=*,-"+strings.Join(idleControllers, ",-"),
 			// The same shortened waits as on the kind backend.
 			"--node-monitor-grace-period=12s", "--node-monitor-period=1s", "--pvclaimbinder-sync-period=1s",
 			"--root-ca-file=ca.crt", "--service-account-private-key-file=accounts.key",
 			"--cluster-signing-cert-file=ca.crt", "--cluster-signing-key-file=ca.key",
 			// By default it creates this folder under /usr.
 			"--flex-volume-plugin-dir=flex",
-		}
+		)
 	default:
-		return []string{
-			"--kubeconfig=scheduler.conf", "--leader-elect=false", "--secure-port=0",
-			"--kube-api-qps=5000", "--kube-api-burst=5000",
-		}
+		return c.clientFlags("scheduler.conf")
 	}
+}
+
+// clientFlags are for a program that only calls the API server, and listens nowhere.
+func (c Config) clientFlags(kubeconfig string) []string {
+	flags := []string{
+		"--kubeconfig=" + kubeconfig, "--leader-elect=false", "--secure-port=0",
+		"--kube-api-qps=5000", "--kube-api-burst=5000",
+	}
+	if c.Minor < 23 {
+		flags = append(flags, "--port=0") // by default, a fixed port without TLS
+	}
+	return flags
 }
 
 func (c Config) apiServerFlags() []string {

@@ -30,6 +30,8 @@ const (
 type Config struct {
 	// Programs holds a path for each of Names.
 	Programs map[string]string
+	// Minor is their version of Kubernetes, such as 24.
+	Minor int
 	// Dir takes keys, sockets and data. It must be closed to other users.
 	Dir, LogDir string
 	// CacheDir, if set, keeps what speeds up the next start.

@@ -57,7 +57,7 @@ func (h *Host) startControlPlane(order Order) error {
 		return err
 	}
 	h.plane, err = controlplane.New(controlplane.Config{
-		Programs: order.Programs, Dir: h.dir, LogDir: order.LogDir, CacheDir: order.CacheDir,
+		Programs: order.Programs, Minor: order.Minor, Dir: h.dir, LogDir: order.LogDir, CacheDir: order.CacheDir,
 		Address: address, Services: h.network.Services, Processors: order.Processors, Fail: h.fail,
 	})
 	if err != nil {

@@ -38,8 +38,10 @@ type Order struct {
 	CacheDir string
 	LogDir   string
 	Programs map[string]string
-	Nodes    []scenario.NodePool
-	Images   cluster.Images
+	// Minor is the programs' version of Kubernetes, such as 24.
+	Minor  int
+	Nodes  []scenario.NodePool
+	Images cluster.Images
 	// Processors is the cluster's share of the machine.
 	Processors int
 	// NoNamespaces is empty if the process has its own. Or it is the cause and the cure.
