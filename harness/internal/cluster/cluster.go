@@ -74,6 +74,15 @@ type Spec struct {
 	Images Images
 	// LogDir takes the logs of the cluster's own programs.
 	LogDir string
+	// Reuse, if set, says that more runs are to come.
+	Reuse *Reuse
+}
+
+// Reuse lets a backend that starts a cluster for each run reset one instead.
+type Reuse struct {
+	// CRDs may stay, without their resources, for the next run with the same Owner.
+	CRDs  []string
+	Owner string
 }
 
 // Cluster is one run's cluster. Further abilities are optional interfaces.

@@ -27,6 +27,8 @@ type backend struct {
 	mu       sync.Mutex
 	clusters map[*simCluster]bool
 	booting  int
+	// idle are the clusters that wait for another run, each with its last.
+	idle []*lease
 	// noNamespaces is the cause and the cure, once the machine has refused them.
 	noNamespaces string
 }
@@ -49,7 +51,7 @@ func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) 
 	return b, nil
 }
 
-func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
+func (b *backend) start(ctx context.Context, spec cluster.Spec) (*simCluster, error) {
 	programs, err := b.programs.get(ctx)
 	if err != nil {
 		return nil, err

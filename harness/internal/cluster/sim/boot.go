@@ -89,7 +89,7 @@ func (c *simCluster) spawn(folder *os.File, logDir string) (err error) {
 		return err
 	}
 	c.logPath = filepath.Join(logDir, "nodes.log")
-	log, err := os.Create(c.logPath)
+	log, err := os.OpenFile(c.logPath, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
 	}

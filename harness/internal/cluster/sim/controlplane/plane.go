@@ -58,6 +58,8 @@ type Plane struct {
 	mu      sync.Mutex
 	running map[string]*program
 	stopped bool
+	// discovered are the CRDs that the controller-manager was last started with.
+	discovered map[string]stored
 }
 
 // New prepares a control plane. Stop ends whatever Start has started.
@@ -177,16 +179,6 @@ func (p *Plane) Client(user string) *rest.Config {
 		return new(net.Dialer).DialContext(ctx, network, address)
 	}
 	return config
-}
-
-// RestartControllers makes the garbage collector read the API's kinds anew.
-func (p *Plane) RestartControllers() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.running[controllerManager] == nil {
-		return nil // it comes back with the API server
-	}
-	return p.launch(controllerManager)
 }
 
 // StopAPIServer kills the API server. The controller-manager and the scheduler

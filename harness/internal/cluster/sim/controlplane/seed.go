@@ -56,7 +56,6 @@ func (c Config) plant(ctx context.Context) (bool, error) {
 	if err := json.Unmarshal(data, &entries); err != nil {
 		return false, fmt.Errorf("%s: %w", path, err)
 	}
-	const maxOperations = 128
 	for batch := range slices.Chunk(entries, maxOperations) {
 		var puts []map[string]entry
 		for _, e := range batch {

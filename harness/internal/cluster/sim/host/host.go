@@ -35,6 +35,8 @@ type Host struct {
 	network *network.Network
 	plane   *controlplane.Plane
 	kubelet *kubelet.Kubelet
+	// snapshot is what Reset goes back to.
+	snapshot *controlplane.Snapshot
 
 	processes table[child.Process]
 	undos     table[func() error]
@@ -80,8 +82,8 @@ func (h *Host) Keep(None, *None) error {
 	return nil
 }
 
-// Rediscover restarts the controller-manager.
-func (h *Host) Rediscover(None, *None) error { return h.plane.RestartControllers() }
+// Rediscover restarts the controller-manager, if there are CRDs that it may not know.
+func (h *Host) Rediscover(None, *None) error { return h.plane.Rediscover(h.ctx) }
 
 // DeleteDisk removes a disk's data.
 func (h *Host) DeleteDisk(name string, _ *None) error {
