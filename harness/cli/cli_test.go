@@ -16,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"seatrial": func() { os.Exit(cli.Main(os.Args[1:])) }, "flood": flood})
+	testscript.Main(m, map[string]func(){"seatrial": func() { os.Exit(cli.Main(os.Args[1:])) }, "flood": flood, "blab": blab})
 }
 
 // TestScripts runs the command line as a user would, on the sim backend.
@@ -33,7 +33,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:   "testdata",
 		Setup: func(env *testscript.Env) error { env.Vars = append(env.Vars, shared...); return nil },
-		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "reveals": reveals},
 	})
 }
 

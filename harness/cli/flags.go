@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
+	"github.com/seatrial/seatrial/harness/internal/campaign/credential"
 	"github.com/seatrial/seatrial/harness/internal/campaign/shard"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
@@ -22,14 +23,15 @@ const (
 
 // selectFlags pick runs.
 type selectFlags struct {
-	vars, names, labels []string
-	backend             string
+	vars, varsFrom, names, labels []string
+	backend                       string
 }
 
 func (f *selectFlags) add(cmd *cobra.Command) {
 	cmd.Args = some("a scenario file or folder")
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt)
 	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "set a variable or pin a matrix axis, as `NAME=VALUE`")
+	cmd.Flags().StringArrayVar(&f.varsFrom, "var-from", nil, "set a variable to the value at a place in a YAML file, as `NAME=FILE:LINE:COLUMN`")
 	cmd.Flags().StringArrayVar(&f.names, "name", nil, "only scenarios whose name matches `GLOB`, or the run with this id")
 	cmd.Flags().StringArrayVarP(&f.labels, "label", "l", nil, "only scenarios whose labels match `SELECTOR`, such as case=upgrade")
 	cmd.Flags().StringVar(&f.backend, "backend", "sim", "where to run: "+strings.Join(campaign.Backends(), ", "))
@@ -38,6 +40,14 @@ func (f *selectFlags) add(cmd *cobra.Command) {
 
 func (f *selectFlags) selection(cmd *cobra.Command, paths []string) (campaign.Selection, error) {
 	vars := map[string]string{}
+	for _, assignment := range f.varsFrom {
+		name, place, _ := strings.Cut(assignment, "=")
+		value, err := credential.Read(place)
+		if err != nil {
+			return campaign.Selection{}, fmt.Errorf("--var-from %s: %w", name, err)
+		}
+		vars[name] = value
+	}
 	for _, assignment := range f.vars {
 		name, value, ok := strings.Cut(assignment, "=")
 		if !ok || name == "" {

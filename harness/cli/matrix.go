@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
+	"github.com/seatrial/seatrial/harness/internal/campaign/credential"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -74,7 +75,7 @@ func (f *matrixFlags) run(cmd *cobra.Command, paths []string) error {
 			job := matrixJob{Shard: reports.Shard{Index: i, Count: f.shards}.String(), Kubernetes: version, Runs: part}
 			if job.Name = "shard " + job.Shard; len(part) == 1 {
 				only := campaign.Only(cases, part)[0]
-				job.Name, job.ID, job.Scenario, job.Vars = only.ID, only.ID, only.File.Name, only.Vars
+				job.Name, job.ID, job.Scenario, job.Vars = only.ID, only.ID, only.File.Name, credential.Shown(only, credential.Named(only))
 			}
 			job.Name = strings.TrimSpace(job.Name + " " + version)
 			jobs = append(jobs, job)

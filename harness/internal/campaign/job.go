@@ -9,8 +9,10 @@ import (
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/rest"
 
+	"github.com/seatrial/seatrial/harness/internal/campaign/credential"
 	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/history/redact"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/stopwatch"
 	"github.com/seatrial/seatrial/harness/internal/render/artifact"
 	"github.com/seatrial/seatrial/harness/internal/run"
@@ -43,21 +45,26 @@ func (s *Session) Run(ctx context.Context, job Job) reports.Run {
 	ctx, elapsed := stopwatch.Start(ctx)
 	report := reports.Run{
 		ID: job.Case.ID, Scenario: job.Case.File.Name, File: job.Case.File.Path, Labels: job.Case.File.Labels,
-		Vars: job.Case.Vars, Seed: job.Seed, Repeat: job.Repeat, Backend: s.Backend, Began: time.Now().UTC(), Replay: s.replay(job),
+		Seed: job.Seed, Repeat: job.Repeat, Backend: s.Backend, Began: time.Now().UTC(),
 	}
-	decide(&report, s.execute(ctx, job, &report))
+	credentials := credential.Named(job.Case)
+	bound, err := s.bind(job)
+	if err == nil {
+		credentials, err = s.execute(ctx, job, bound, &report)
+	}
+	if decide(&report, err); bound != nil && report.Verdict != reports.Pass {
+		credential.LearnUnreached(credentials, job.Case, bound, s.Cluster.Offline)
+	}
+	s.conceal(job, &report, credentials)
 	report.Seconds = elapsed().Round(10 * time.Millisecond).Seconds()
 	return report
 }
 
-// execute fills in report. An error is the harness's or the cluster's, never the operator's.
-func (s *Session) execute(ctx context.Context, job Job, report *reports.Run) error {
-	bound, err := s.bind(job)
-	if err != nil {
-		return err
-	}
+// execute fills in report, and returns the credentials that it has learnt of. An
+// error is the harness's or the cluster's, never the operator's.
+func (s *Session) execute(ctx context.Context, job Job, bound *scenario.Scenario, report *reports.Run) (*redact.Set, error) {
 	if len(bound.Skip) > 0 {
-		return &cluster.UnsupportedError{Reason: bound.Skip[0].Reason}
+		return run.Credentials(job.Case.ID, bound), &cluster.UnsupportedError{Reason: bound.Skip[0].Reason}
 	}
 	dir := s.Path(job.Dir)
 	result, err := differential.Trial{
@@ -69,7 +76,11 @@ func (s *Session) execute(ctx context.Context, job Job, report *reports.Run) err
 	if result.Recorded {
 		err = cmp.Or(err, artifact.Write(dir, err != nil || len(result.Findings) > 0))
 	}
-	return err
+	if result.Credentials == nil {
+		return run.Credentials(job.Case.ID, bound), err
+	}
+	s.credentials.LoadOrStore(job.Case.ID, result.Credentials)
+	return result.Credentials, err
 }
 
 func (s *Session) bind(job Job) (*scenario.Scenario, error) {

@@ -32,13 +32,11 @@ type Proven struct {
 	Finding *reports.Finding
 }
 
-// ProofCases returns the cases that proofs need, each once, under an id that
-// has all its variables: entries differ in those, and may share a run.
+// ProofCases returns the cases that proofs need, each once.
 func ProofCases(proofs []scenario.Proof) []scenario.Case {
 	var cases []scenario.Case
 	for _, proof := range proofs {
 		c := proof.Case
-		c.ID = proofID(c)
 		if !slices.ContainsFunc(cases, func(other scenario.Case) bool { return other.ID == c.ID }) {
 			cases = append(cases, c)
 		}
@@ -58,7 +56,7 @@ func (s *Session) Prove(ctx context.Context, proofs []scenario.Proof, cases []sc
 	broken := map[string]bool{} // by the run's folder
 	runs := s.RunAll(ctx, s.Jobs(cases...), func(_ Job, run reports.Run) {
 		for _, proof := range proofs {
-			if proofID(proof.Case) == run.ID {
+			if proof.ID == run.ID {
 				proven := weigh(proof.Catch, run)
 				broken[run.Dir] = broken[run.Dir] || proven.Outcome == Broken
 				done(proven)

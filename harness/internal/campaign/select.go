@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/seatrial/seatrial/harness/internal/campaign/credential"
 	"github.com/seatrial/seatrial/harness/internal/judge/check"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/harness/internal/scenario/validate"
@@ -32,40 +33,56 @@ type Selection struct {
 
 // Cases returns the selected runs. Every scenario under Paths must be valid.
 func (s Selection) Cases() ([]scenario.Case, error) {
-	return pick(s, scenario.Cases, func(c scenario.Case) scenario.Case { return c })
+	return pick(s, scenario.Cases, func(c *scenario.Case) *scenario.Case { return c })
 }
 
-// Proofs returns the selected catches entries. Every scenario under Paths must be valid.
+// Proofs returns the selected catches entries, under ids that have all their
+// variables. Every scenario under Paths must be valid.
 func (s Selection) Proofs() ([]scenario.Proof, error) {
-	return pick(s, func(files []*scenario.File, vars map[string]string) ([]scenario.Proof, error) {
+	proofs, err := pick(s, func(files []*scenario.File, vars map[string]string) ([]scenario.Proof, error) {
 		proofs, err := scenario.Proofs(files, vars)
 		if err == nil && len(proofs) == 0 {
 			err = errors.New("there is nothing to prove: no scenario has a catches entry for these variables")
 		}
 		return proofs, err
-	}, func(p scenario.Proof) scenario.Case { return p.Case })
+	}, func(p *scenario.Proof) *scenario.Case { return &p.Case })
+	// Entries differ in variables that are no axes, and may share a run.
+	ids := s.ids()
+	for i, proof := range proofs {
+		proofs[i].ID = ids.Of(proof.Case, proofID(proof.Case))
+	}
+	return proofs, err
 }
 
-func pick[T any](s Selection, expand func([]*scenario.File, map[string]string) ([]T, error), caseOf func(T) scenario.Case) ([]T, error) {
+func pick[T any](s Selection, expand func([]*scenario.File, map[string]string) ([]T, error), caseOf func(*T) *scenario.Case) ([]T, error) {
 	selector, err := labels.Parse(s.Labels)
 	if err != nil {
 		return nil, fmt.Errorf("--label: %w", err)
 	}
 	files, err := validate.Load(s.Paths, s.Vars, check.Names(), s.Setting)
 	if err != nil {
-		return nil, err
+		return nil, credential.Redacted(err, s.Vars)
 	}
 	all, err := expand(files, s.Vars)
 	if err != nil {
-		return nil, err
+		return nil, credential.Redacted(err, s.Vars)
+	}
+	ids := s.ids()
+	for i := range all {
+		c := caseOf(&all[i])
+		c.ID = ids.Of(*c, c.ID)
 	}
 	all = slices.DeleteFunc(all, func(item T) bool {
-		return !s.named(caseOf(item)) || !selector.Matches(labels.Set(caseOf(item).File.Labels))
+		return !s.named(*caseOf(&item)) || !selector.Matches(labels.Set(caseOf(&item).File.Labels))
 	})
 	if len(all) == 0 {
 		return nil, errors.New("no scenario matches --name and --label; seatrial list shows what there is")
 	}
 	return all, nil
+}
+
+func (s Selection) ids() *credential.IDs {
+	return &credential.IDs{Overrides: s.Vars, Setting: s.Setting}
 }
 
 func (s Selection) named(c scenario.Case) bool {

@@ -64,6 +64,8 @@ const mostRepeats = 10_000
 type Session struct {
 	Settings
 	runner *run.Runner
+	// credentials has, by its id, the *redact.Set of a case's first run.
+	credentials sync.Map
 }
 
 // Open starts the backend of settings that have passed Check. If it cannot,

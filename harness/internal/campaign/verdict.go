@@ -32,6 +32,7 @@ func Rejudge(out string, result *reports.Run) error {
 
 // decide sets the verdict. A broken harness or cluster is never held against the operator.
 func decide(result *reports.Run, err error) {
+	dropDigests(result.Findings)
 	unsupported, skipped := errors.AsType[*cluster.UnsupportedError](err)
 	unseen, inconclusive := errors.AsType[*cluster.InconclusiveError](err)
 	failure := slices.IndexFunc(result.Findings, fails)

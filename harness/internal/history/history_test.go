@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/seatrial/seatrial/harness/internal/history/redact"
 )
 
 func added(kind, name string, fields map[string]any) Record {
@@ -32,7 +34,7 @@ func secret(name, value string) Record {
 func save(t *testing.T, records ...Record) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), FileName)
-	log, err := Create(path, Header{Run: "test"})
+	log, err := Create(path, Header{Run: "test"}, redact.NewSet(""))
 	require.NoError(t, err)
 	for _, r := range records {
 		log.Record(r)
@@ -69,7 +71,7 @@ func TestSecretValuesNeverReachTheDisk(t *testing.T) {
 	for _, leak := range []string{"horse", base64.StdEncoding.EncodeToString([]byte(password)), "eyJ"} {
 		assert.NotContains(t, string(content), leak)
 	}
-	assert.Contains(t, string(content), "db://admin:"+marker(password)+"@db")
+	assert.Contains(t, string(content), "db://admin:"+redact.NewSet("").Marker(password)+"@db")
 	assert.Contains(t, copied.Change.Object.Object["data"].(map[string]any)["url"], password, "a shared record must stay as it was")
 }
 
@@ -94,6 +96,41 @@ func TestANameInASecretStaysReadable(t *testing.T) {
 	}
 }
 
+func TestWhatIsLearntLateHoldsForTheWholeHistory(t *testing.T) {
+	path := filepath.Join(t.TempDir(), FileName)
+	log, err := Create(path, Header{}, redact.NewSet(""))
+	require.NoError(t, err)
+	settings := added("ConfigMap", "settings", map[string]any{"data": map[string]any{"a": "Gener4ted-early", "b": "shop-database"}})
+	for _, r := range []Record{secret("binding", "shop-database"), settings, {Line: &Line{Text: "chose Gener4ted-early"}}} {
+		log.Record(r)
+	}
+	log.Flush()
+	for _, r := range []Record{secret("login", "Gener4ted-early"), added("Service", "shop-database", nil), settings} {
+		log.Record(r)
+	}
+	require.NoError(t, log.Close())
+
+	records, marker := readAll(t, path), redact.NewSet("").Marker("Gener4ted-early")
+	assert.Equal(t, map[string]any{"a": marker, "b": "shop-database"}, records[2].Change.Object.Object["data"])
+	assert.Equal(t, "chose "+marker, records[3].Line.Text)
+	assert.Equal(t, records[2].Change, records[6].Change, "an object that did not change must not seem to")
+	files, err := os.ReadDir(filepath.Dir(path))
+	require.NoError(t, err)
+	assert.Len(t, files, 1)
+}
+
+func TestAFieldCanBeFollowedIntoASecret(t *testing.T) {
+	records := readAll(t, save(t, added("Database", "db", map[string]any{"spec": map[string]any{"password": "hunter2"}}), secret("db", "hunter2")))
+	digest := records[2].Change.Object.Object["data"].(map[string]any)["key"].(string)
+	assert.Equal(t, map[string]any{"password": Redacted + ":" + digest + "]"}, records[1].Change.Object.Object["spec"])
+}
+
+func TestAMissingSecretKeepsItsName(t *testing.T) {
+	const complaint = `Secret "db-login" not found`
+	records := readAll(t, save(t, added("Database", "db", map[string]any{"spec": map[string]any{"authSecret": "db-login"}}), Record{Line: &Line{Text: complaint}}))
+	assert.Equal(t, complaint, records[2].Line.Text)
+}
+
 func TestAFloodedLogIsCutButKeepsItsPanic(t *testing.T) {
 	budget, kept := newLineBudget(), 0
 	noise := &Line{Operator: "loud", Text: strings.Repeat("x", 1000)}
@@ -110,7 +147,7 @@ func TestAFloodedLogIsCutButKeepsItsPanic(t *testing.T) {
 }
 
 func TestAFullDiskIsReported(t *testing.T) {
-	log, err := Create(filepath.Join(t.TempDir(), FileName), Header{})
+	log, err := Create(filepath.Join(t.TempDir(), FileName), Header{}, redact.NewSet(""))
 	require.NoError(t, err)
 	require.NoError(t, log.file.Close())
 	assert.ErrorContains(t, log.Close(), "writing the history")
@@ -156,7 +193,7 @@ func FuzzRead(f *testing.F) {
 }
 
 func TestAMarkFollowsTheStateThatItWasGivenFor(t *testing.T) {
-	log, err := Create(filepath.Join(t.TempDir(), FileName), Header{Run: "test"})
+	log, err := Create(filepath.Join(t.TempDir(), FileName), Header{Run: "test"}, redact.NewSet(""))
 	require.NoError(t, err)
 	var present atomic.Bool
 	marks, misplaced := 0, 0

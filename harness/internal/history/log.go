@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/history/redact"
 )
 
 // FileName is the history's name in a run's folder.
@@ -17,17 +20,20 @@ const FileName = "history.jsonl"
 // log a Secret's value before the watch has delivered that Secret.
 const holdBack = 2 * time.Second
 
+const bufferSize = 64 << 10
+
 // Log is a history that is being recorded. It is safe for concurrent use.
 type Log struct {
-	began   time.Time
-	file    *os.File
-	out     *bufio.Writer
-	secrets *secrets
-	closing chan struct{}
-	closed  chan struct{}
-	failed  chan error
+	began    time.Time
+	path     string
+	scrubber scrubber
+	closing  chan struct{}
+	closed   chan struct{}
+	failed   chan error
 
 	writing sync.Mutex
+	file    *os.File
+	out     *bufio.Writer
 	err     error
 
 	mu          sync.Mutex
@@ -37,19 +43,20 @@ type Log struct {
 	ended       bool
 }
 
-// Create begins a history at path. Each subscriber sees every record, in
-// order, one at a time; it must not block or record.
-func Create(path string, header Header, subscribers ...func(Record)) (*Log, error) {
+// Create begins a history at path. It adds to credentials, and keeps them out of
+// the file. Each subscriber sees every record, in order, one at a time, as it is
+// but for a Secret's values; it must not block or record.
+func Create(path string, header Header, credentials *redact.Set, subscribers ...func(Record)) (*Log, error) {
 	file, err := os.Create(path)
 	if err != nil {
 		return nil, err
 	}
 	l := &Log{
-		began: time.Now(), file: file, out: bufio.NewWriterSize(file, 1<<16), secrets: newSecrets(),
+		began: time.Now(), path: path, scrubber: scrubber{credentials}, file: file, out: bufio.NewWriterSize(file, bufferSize),
 		closing: make(chan struct{}), closed: make(chan struct{}), failed: make(chan error, 1),
 		subscribers: subscribers, lines: newLineBudget(),
 	}
-	header.Version, header.Began, header.DigestKey = Version, l.began, digestOf("the fingerprint of this key")
+	header.Version, header.Began, header.DigestKey = Version, l.began, redact.KeyFingerprint()
 	l.Record(Record{Header: &header})
 	go l.write()
 	return l, nil
@@ -68,17 +75,9 @@ func (l *Log) Now() time.Duration { return time.Since(l.began) }
 // Failed yields the cause if the history cannot be written.
 func (l *Log) Failed() <-chan error { return l.failed }
 
-// Hide keeps a credential that is in no Secret out of the history.
-func (l *Log) Hide(value string) { l.secrets.learn(value) }
-
-// Redact returns text without the Secret values and tokens that the run has seen.
-func (l *Log) Redact(text string) string { return l.secrets.redact(text) }
-
 // Record adds r to the history. After Close it does nothing.
 func (l *Log) Record(r Record) {
-	if r.Change != nil {
-		r.Change = l.secrets.digest(r.Change)
-	}
+	r = l.scrubber.learn(r)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.ended {
@@ -113,8 +112,13 @@ func (l *Log) add(r Record) {
 	}
 }
 
-// Flush writes what is held back. It is for a run at rest, whose Secrets are all known.
-func (l *Log) Flush() { l.flush(l.Now()) }
+// Flush brings the file up to date. It is for a run at rest, whose Secrets are all known.
+func (l *Log) Flush() {
+	l.writing.Lock()
+	l.try(l.revise)
+	l.writing.Unlock()
+	l.flush(l.Now())
+}
 
 // Close writes what is held back, and returns the first error of any write.
 func (l *Log) Close() error {
@@ -135,7 +139,7 @@ func (l *Log) write() {
 		case <-tick.C:
 			l.flush(l.Now() - holdBack)
 		case <-l.closing:
-			l.flush(l.Now())
+			l.Flush()
 			return
 		}
 	}
@@ -154,22 +158,29 @@ func (l *Log) flush(upTo time.Duration) {
 	l.held = append([]Record(nil), l.held[n:]...)
 	l.mu.Unlock()
 
+	l.try(func() error {
+		for _, r := range due {
+			if err := l.encode(l.out, r); err != nil {
+				return err
+			}
+		}
+		return l.out.Flush()
+	})
+}
+
+// try writes, unless an earlier write has failed. The caller holds l.writing.
+func (l *Log) try(write func() error) {
 	if l.err != nil {
 		return
 	}
-	if err := l.encode(due); err != nil {
+	if err := write(); err != nil {
 		l.err = fmt.Errorf("writing the history: %w", err)
 		l.failed <- l.err
 	}
 }
 
-func (l *Log) encode(records []Record) error {
-	encoder := json.NewEncoder(l.out)
+func (l *Log) encode(to io.Writer, r Record) error {
+	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)
-	for _, r := range records {
-		if err := encoder.Encode(l.secrets.scrub(r)); err != nil {
-			return err
-		}
-	}
-	return l.out.Flush()
+	return encoder.Encode(l.scrubber.scrub(r))
 }

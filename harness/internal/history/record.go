@@ -106,7 +106,8 @@ type Change struct {
 	// Manager is the field manager that wrote last, where the object tells.
 	Manager string `json:"manager,omitempty"`
 	// Object is whole, but for managedFields, the descriptions in a CRD, and the
-	// values of a Secret, which are keyed digests that compare within one run.
+	// values of a Secret, which are digests. On disk, a marker with such a digest
+	// stands for each other credential.
 	Object *unstructured.Unstructured `json:"object"`
 }
 

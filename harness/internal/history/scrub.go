@@ -1,90 +1,107 @@
 package history
 
 import (
+	"encoding/base64"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/seatrial/seatrial/harness/internal/history/redact"
 )
 
-// structural are the fields by which the checks relate objects. A Secret may
-// hold a word that is also a label or a phase; hiding it there would mislead.
-var structural = map[string]bool{
-	"apiVersion": true, "kind": true, "name": true, "namespace": true, "uid": true, "group": true,
-	"labels": true, "selector": true, "ownerReferences": true, "finalizers": true,
-	"type": true, "phase": true, "reason": true, "conditionType": true, "resourceVersion": true,
-}
+// Redacted begins the marker that stands where a credential was.
+const Redacted = redact.Prefix
 
-// scrub returns r without Secret values or tokens. It leaves r's own parts alone.
-func (s *secrets) scrub(r Record) Record {
+// missingSecret gives away that a word is the name of a Secret, though there is none.
+var missingSecret = regexp.MustCompile(`(?i)secrets? \\?"([a-z0-9.-]+)\\?" not found`)
+
+// scrubber keeps a run's credentials out of its records.
+type scrubber struct{ *redact.Set }
+
+// learn notes what r tells of credentials and names. It returns r with the values
+// of a Secret replaced by their digests.
+func (s scrubber) learn(r Record) Record {
 	switch {
-	case r.Line != nil:
-		line := *r.Line
-		line.Text = s.redact(line.Text)
-		r.Line = &line
-	case r.Request != nil:
-		request := *r.Request
-		request.Message = s.redact(request.Message)
-		r.Request = &request
-	case r.Fault != nil:
-		fault := *r.Fault
-		fault.Proof = s.redact(fault.Proof)
-		r.Fault = &fault
-	case r.Step != nil:
-		step := *r.Step
-		step.Summary, step.Message = s.redact(step.Summary), s.redact(step.Message)
-		step.Details = slices.Clone(step.Details)
-		for i, detail := range step.Details {
-			step.Details[i] = s.redact(detail)
+	case r.Request != nil && r.Request.Name != "":
+		s.Publish(r.Request.Name)
+	case r.Line != nil && strings.Contains(r.Line.Text, "not found"):
+		if m := missingSecret.FindStringSubmatch(r.Line.Text); m != nil {
+			s.Publish(m[1])
 		}
-		r.Step = &step
-	case r.Change != nil:
-		if fields, changed := s.scrubFields(r.Change.Object.Object); changed {
+	case r.Change != nil && r.Change.Resource != "events":
+		s.Publish(r.Change.Object.GetName())
+		s.Learn(r.Change.Object.Object)
+		if isSecret(r.Change.Object) {
 			change := *r.Change
-			change.Object = &unstructured.Unstructured{Object: fields}
+			change.Object = s.digest(change.Object)
 			r.Change = &change
 		}
 	}
 	return r
 }
 
-// scrubFields copies only the parts that it changes.
-func (s *secrets) scrubFields(fields map[string]any) (map[string]any, bool) {
-	var clean map[string]any
-	for key, value := range fields {
-		if structural[key] || strings.HasSuffix(key, "Name") {
-			continue
-		}
-		if value, changed := s.scrubValue(value); changed {
-			if clean == nil {
-				clean = maps.Clone(fields)
-			}
-			clean[key] = value
-		}
-	}
-	return clean, clean != nil
+func isSecret(obj *unstructured.Unstructured) bool {
+	return obj.GetKind() == "Secret" && obj.GetAPIVersion() == "v1"
 }
 
-func (s *secrets) scrubValue(value any) (any, bool) {
-	switch value := value.(type) {
-	case string:
-		if clean := s.redact(value); clean != value {
-			return clean, true
-		}
-	case map[string]any:
-		return s.scrubFields(value)
-	case []any:
-		var clean []any
-		for i, item := range value {
-			if item, changed := s.scrubValue(item); changed {
-				if clean == nil {
-					clean = slices.Clone(value)
-				}
-				clean[i] = item
-			}
-		}
-		return clean, clean != nil
+func (s scrubber) digest(secret *unstructured.Unstructured) *unstructured.Unstructured {
+	secret = secret.DeepCopy()
+	data, _ := secret.Object["data"].(map[string]any)
+	for key, value := range data {
+		encoded, _ := value.(string)
+		plain, _ := base64.StdEncoding.DecodeString(encoded) // the API server has checked it
+		data[key] = s.Digest(string(plain))
 	}
-	return nil, false
+	if annotations := secret.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
+		annotations[corev1.LastAppliedConfigAnnotation] = s.Marker(annotations[corev1.LastAppliedConfigAnnotation])
+		secret.SetAnnotations(annotations)
+	}
+	return secret
+}
+
+// scrub returns r without credentials. It leaves r's own parts alone.
+func (s scrubber) scrub(r Record) Record {
+	switch {
+	case r.Line != nil:
+		line := *r.Line
+		line.Text = s.Text(line.Text)
+		r.Line = &line
+	case r.Request != nil:
+		request := *r.Request
+		request.Path, request.Message = s.Text(request.Path), s.Text(request.Message)
+		r.Request = &request
+	case r.Fault != nil:
+		fault := *r.Fault
+		fault.Proof = s.Text(fault.Proof)
+		r.Fault = &fault
+	case r.Step != nil:
+		step := *r.Step
+		step.Name, step.Summary, step.Message = s.Title(step.Name), s.Title(step.Summary), s.Text(step.Message)
+		step.Details = slices.Clone(step.Details)
+		for i, detail := range step.Details {
+			step.Details[i] = s.Text(detail)
+		}
+		r.Step = &step
+	case r.Change != nil:
+		change := *r.Change
+		change.Object = s.scrubObject(change.Object)
+		r.Change = &change
+	}
+	return r
+}
+
+func (s scrubber) scrubObject(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	digests, hasData := obj.Object["data"]
+	if !hasData || !isSecret(obj) {
+		return &unstructured.Unstructured{Object: s.Object(obj.Object)}
+	}
+	fields := maps.Clone(obj.Object)
+	delete(fields, "data")
+	fields = s.Object(fields)
+	fields["data"] = digests
+	return &unstructured.Unstructured{Object: fields}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/history/redact"
 	"github.com/seatrial/seatrial/harness/internal/judge/check"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/run/fault"
@@ -29,6 +30,8 @@ type run struct {
 	job      Job
 	scenario *scenario.Scenario
 	dir      string
+	// credentials are kept out of all that the run saves or prints.
+	credentials *redact.Set
 
 	cluster    cluster.Cluster
 	kubernetes string
@@ -108,7 +111,7 @@ func outliving(ctx context.Context, do func(context.Context) error) error {
 func (r *run) result() Result {
 	result := Result{
 		Kubernetes: r.kubernetes, Namespace: r.namespace(), Emulated: r.runner.Backend.Traits().Emulated,
-		Findings: r.findings(), Recorded: r.history != nil, Differs: r.differs,
+		Findings: r.findings(), Recorded: r.history != nil, Differs: r.differs, Credentials: r.credentials,
 	}
 	if r.faults != nil {
 		result.Cost, result.Faults = new(ask(r.monitor, (*check.Judge).Cost)), r.faults.Results()
@@ -132,14 +135,3 @@ func (r *run) findings() []reports.Finding {
 func (r *run) failed() bool { return slices.ContainsFunc(r.findings(), fails) }
 
 func (r *run) mark(mark history.Mark) { r.history.Record(history.Record{Mark: &mark}) }
-
-// redacted keeps Secret values out of an error that goes into the report.
-func (r *run) redacted(err error) error {
-	if err == nil || r.history == nil {
-		return err
-	}
-	if clean := r.history.Redact(err.Error()); clean != err.Error() {
-		return errors.New(clean)
-	}
-	return err
-}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/history/redact"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -53,6 +54,8 @@ type Result struct {
 	Faults                []reports.Fault
 	// Findings are not redacted. Those for a report come from the saved history.
 	Findings []reports.Finding
+	// Credentials are those that it has learnt of.
+	Credentials *redact.Set
 	// Recorded means that it got as far as to have a history.
 	Recorded bool
 	// Differs means that it did not reach the state of its Reference.
@@ -67,7 +70,7 @@ func fails(f reports.Finding) bool { return f.Severity == reports.SeverityFail }
 // Run runs a job, and cleans up even if ctx ends first. An error is the harness's
 // or the cluster's, never the operator's.
 func (rn *Runner) Run(ctx context.Context, job Job) (Result, error) {
-	r := &run{runner: rn, job: job, scenario: job.Scenario, dir: job.Dir}
+	r := &run{runner: rn, job: job, scenario: job.Scenario, dir: job.Dir, credentials: Credentials(job.ID, job.Scenario)}
 	err := r.execute(ctx)
 	return r.result(), r.redacted(err)
 }

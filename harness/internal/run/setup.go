@@ -96,7 +96,8 @@ func (r *run) acquire(ctx context.Context) error {
 	if err := r.makePrivate(); err != nil {
 		return err
 	}
-	spec := cluster.Spec{Nodes: r.scenario.Cluster.Nodes, Images: images, LogDir: filepath.Join(r.dir, "cluster")}
+	r.onClose(r.saveClusterLogs)
+	spec := cluster.Spec{Nodes: r.scenario.Cluster.Nodes, Images: images, LogDir: filepath.Join(r.private, clusterLogs)}
 	if r.cluster, err = r.runner.Backend.Acquire(ctx, spec); err != nil {
 		return err
 	}
@@ -127,12 +128,12 @@ func (r *run) record(ctx context.Context) error {
 	r.history, err = history.Create(filepath.Join(r.dir, history.FileName), history.Header{
 		Run: r.job.ID, Namespace: r.kube.Namespace,
 		Timeout: r.scenario.Timeout, Quiet: r.scenario.Quiet, Checks: CheckConfigs(r.scenario),
-	}, r.monitor.observe, r.collector.observe)
+	}, r.credentials, r.monitor.observe, r.collector.observe)
 	if err != nil {
 		return err
 	}
 	r.onClose(func(context.Context) error { return r.history.Close() })
-	r.history.Hide(r.kube.Config.BearerToken)
+	r.credentials.Hide(r.kube.Config.BearerToken)
 	r.observer, err = recorder.Start(ctx, r.kube, r.history, r.runner.Backend.Traits().Shared)
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/history/redact"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -102,7 +103,7 @@ func (r *run) runStep(ctx context.Context, s step) error {
 		return err
 	}
 	if !r.job.Quiet {
-		r.runner.Log.Info(summary(s), "run", r.job.ID, "step", fmt.Sprintf("%d/%d", s.index+1, len(r.scenario.Steps)+1))
+		r.runner.Log.Info(redact.WithoutDigests(r.credentials.Title(summary(s))), "run", r.job.ID, "step", fmt.Sprintf("%d/%d", s.index+1, len(r.scenario.Steps)+1))
 	}
 	r.recordStep(s, history.Step{Phase: history.Began})
 	written, err := verb(r, ctx, s)

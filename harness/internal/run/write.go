@@ -25,6 +25,7 @@ func (r *run) Apply(ctx context.Context, s step) ([]history.Ref, error) {
 	var written []history.Ref
 	definesKinds := false
 	for _, document := range documents {
+		r.credentials.Learn(document.Object.Object) // a refusal may quote it
 		stored, err := r.kube.Apply(timed, document.Object)
 		if err != nil {
 			return nil, rejected(history.RefOf(document.Object), fmt.Errorf("%s: %w", document.Pos, err))

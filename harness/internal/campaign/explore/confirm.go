@@ -73,7 +73,7 @@ func (e *explorer) followUp(ctx context.Context, t trial, run reports.Run) entry
 	if known != nil {
 		// Each cause is shown once. The run's own history still tells the rest.
 		run.Findings, run.Message = nil, "the same cause as "+known.Scenario+": "+run.Message
-		run.Replay = e.session.Replay(e.session.Path(known.Scenario), e.session.Seed)
+		run.Replay = e.session.ReplayExported(t.Case, e.session.Path(known.Scenario), e.session.Seed)
 		same := *known
 		same.Also = []string{run.ID}
 		return entry{Run: run, Bug: &same}
@@ -88,7 +88,7 @@ func (e *explorer) followUp(ctx context.Context, t trial, run reports.Run) entry
 	default:
 		edit, flags = e.shrink(t, symptom), nil
 	}
-	run.Replay = e.session.Replay(e.session.Path(path), e.session.Seed, flags...)
+	run.Replay = e.session.ReplayExported(t.Case, e.session.Path(path), e.session.Seed, flags...)
 	err := e.writeFound(t, run, path, edit)
 	e.mu.Lock()
 	defer e.mu.Unlock()

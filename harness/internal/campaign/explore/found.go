@@ -19,25 +19,39 @@ func (e *explorer) writeFound(t trial, run reports.Run, found string, shrunk fun
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	draft := draft{trial: t, setting: e.setting(), path: path, edit: func(s *scenario.Scenario) {
+	// Drafts hold the credentials, so they stay out of the report's folder.
+	drafts, err := os.MkdirTemp("", "seatrial-drafts-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(drafts)
+	draft := draft{trial: t, setting: e.setting(), path: filepath.Join(drafts, filepath.Base(path)), edit: func(s *scenario.Scenario) {
 		shrunk(s)
 		s.Name = strings.TrimSuffix(filepath.Base(path), ".yaml")
 		s.Description = fmt.Sprintf("Found by exploring %s, with this plan: %s. It failed with %s.", t.File.Name, t.title, run.Findings[0].Check)
 	}}
-	best, err := draft.text(nil)
+	plain, err := draft.text(nil)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	// A variable stays one wherever that can be done, so that --var can point the
 	// scenario at a fixed operator.
-	plain, symbolic := best, []string(nil)
+	var symbolic []string
 	for _, name := range slices.Sorted(maps.Keys(t.bound.Vars)) {
 		tried := append(slices.Clone(symbolic), name)
 		if text, err := draft.text(tried); name != "namespace" && err == nil && bytes.Equal(draft.reread(text), plain) {
-			best, symbolic = text, tried
+			symbolic = tried
 		}
 	}
-	return os.WriteFile(path, best, 0o644)
+	draft.path = path
+	text, err := draft.text(symbolic)
+	if err == nil {
+		text, err = e.session.Export(t.Case, text)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return os.WriteFile(path, text, 0o644)
 }
 
 // draft is a found scenario before it is written.
