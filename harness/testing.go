@@ -67,7 +67,7 @@ func (tr *trial) execute(ctx context.Context, t *testing.T, c scenario.Case) {
 	tr.runs = append(tr.runs, run)
 
 	var said strings.Builder
-	reports.PrintRun(&said, run)
+	reports.PrintRunInFull(&said, run)
 	switch run.Verdict {
 	case reports.Pass:
 		t.Log(said.String())

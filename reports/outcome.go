@@ -74,6 +74,9 @@ func (rs runs) worst() Run {
 // among the groups and within each.
 func (r Run) causes() [][]Finding {
 	findings := slices.Clone(r.Findings)
+	if r.Verdict == Inconclusive {
+		findings = slices.Concat(r.Doubts, findings)
+	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return a.rank() - b.rank() })
 	var groups [][]Finding
 	index := map[string]int{}
@@ -111,6 +114,9 @@ func (f Finding) headline() string { return f.Check + ": " + f.sentence() }
 func (r Run) headline() string {
 	if i := slices.IndexFunc(r.Findings, Finding.fails); i >= 0 && r.Verdict == Fail {
 		return r.Findings[i].headline()
+	}
+	if len(r.Doubts) > 0 && r.Verdict == Inconclusive {
+		return r.Doubts[0].lead()
 	}
 	return r.Message
 }

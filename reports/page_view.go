@@ -54,8 +54,8 @@ type (
 	}
 	findingView struct {
 		Finding
-		Sentence, Place string
-		New             bool
+		Lead, Sentence, Place string
+		New                   bool
 	}
 	faultView struct {
 		Fault
@@ -160,7 +160,7 @@ func (v *runView) addFindings() {
 	for _, findings := range v.causes() {
 		cause := causeView{Chain: chain(findings)}
 		for _, f := range findings {
-			cause.Findings = append(cause.Findings, findingView{f, f.sentence(), f.place(), f.fails() && fresh[f.identity()]})
+			cause.Findings = append(cause.Findings, findingView{f, f.lead(), f.sentence(), f.place(), f.fails() && fresh[f.identity()]})
 			pins.Objects = append(append(pins.Objects, f.Object), f.Related...)
 			if pins.Stalled == 0 {
 				pins.Stalled = f.Stalled

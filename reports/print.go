@@ -8,8 +8,12 @@ import (
 	"github.com/seatrial/seatrial/reports/internal/plain"
 )
 
-// shownEffects bounds the findings that are listed under the one with their cause.
-const shownEffects = 3
+// A flood must fit a screen. shownEffects bounds the findings that are listed under
+// the one with their cause.
+const (
+	shownCauses  = 5
+	shownEffects = 3
+)
 
 var verdictWords = map[Verdict]string{Pass: "PASS", Fail: "FAIL", Inconclusive: "INCONCLUSIVE", Error: "ERROR", Skipped: "SKIP"}
 
@@ -27,8 +31,19 @@ func (t *text) line(depth int, format string, args ...any) {
 // terminal must not keep the report's files from being written.
 func (t *text) printTo(w io.Writer) { _, _ = io.WriteString(w, t.String()) }
 
-// PrintRun prints a run's verdict and, unless it passed, why and how to replay it.
-func PrintRun(w io.Writer, run Run) { describe(run).printTo(w) }
+// PrintRunInFull is PrintRun with each cause, its whole chain, and all the evidence.
+func PrintRunInFull(w io.Writer, run Run) {
+	t := describe(run)
+	if run.Verdict == Pass {
+		for _, evidence := range run.Evidence[:min(len(run.Evidence), shownCauses)] {
+			t.line(1, "%s %s", evidence.Object, evidence.Why)
+		}
+		if len(run.Unjudged) > 0 {
+			t.line(1, "nothing to judge: %s", strings.Join(run.Unjudged, ", "))
+		}
+	}
+	t.printTo(w)
+}
 
 func describe(run Run) *text {
 	var t text
@@ -37,10 +52,11 @@ func describe(run Run) *text {
 		headline = fmt.Sprintf("%.1fs", run.Seconds)
 	}
 	t.line(0, "%s %s  %s", verdictWords[run.Verdict], plain.Line(run.name()), headline)
-	for i, findings := range run.causes() {
+	causes := run.causes()
+	for i, findings := range causes[:min(len(causes), shownCauses)] {
 		first, depth := findings[0], 2
 		switch {
-		case i == 0 && run.Verdict == Fail && first.fails():
+		case i == 0 && run.Verdict != Pass && first.fails():
 			depth = 1
 		case first.fails():
 			t.line(1, "also %s", first.headline())
@@ -48,6 +64,9 @@ func describe(run Run) *text {
 			t.line(1, "warning %s", first.headline())
 		}
 		t.cause(depth, findings)
+	}
+	if more := len(causes) - shownCauses; more > 0 {
+		t.line(1, "and %s in %s", plural(more, "more cause"), reportFile)
 	}
 	if run.Verdict == Pass || run.Verdict == Skipped {
 		return &t

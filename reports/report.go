@@ -38,7 +38,7 @@ type Verdict string
 const (
 	Pass         Verdict = "pass"
 	Fail         Verdict = "fail"         // the operator broke a promise
-	Inconclusive Verdict = "inconclusive" // a fault never fired
+	Inconclusive Verdict = "inconclusive" // the run shows too little
 	Error        Verdict = "error"        // the harness or the cluster broke
 	Skipped      Verdict = "skipped"
 )
@@ -66,6 +66,11 @@ type Run struct {
 	Seconds  float64   `json:"seconds"`
 	Faults   []Fault   `json:"faults"`
 	Findings []Finding `json:"findings"`
+	// Doubts are why a run is inconclusive, where the cause lies with an object.
+	Doubts []Finding `json:"doubts,omitempty"`
+	// Evidence is what a pass rests on, and Unjudged the checks that had nothing to judge.
+	Evidence []Evidence `json:"evidence,omitempty"`
+	Unjudged []string   `json:"unjudged,omitempty"`
 	// Proof is set by prove, whose runs are often meant to fail.
 	Proof Proof `json:"proof,omitempty"`
 	// Emulated lists what stood in for the real thing.
@@ -74,6 +79,13 @@ type Run struct {
 	// Dir is the run's folder, relative to the report's, with forward slashes.
 	Dir    string `json:"dir,omitempty"`
 	Replay string `json:"replay"`
+}
+
+// Evidence is why a custom resource counted as done.
+type Evidence struct {
+	// Object is Kind/name, and Why follows it in a sentence.
+	Object string `json:"object"`
+	Why    string `json:"why"`
 }
 
 // Proof is whether a run ended as its catches entries say. It is empty if the run
@@ -115,6 +127,9 @@ type Finding struct {
 	Object      string   `json:"object"`
 	Message     string   `json:"message"`
 	Explanation []string `json:"explanation"`
+	// Headline states the cause, and Facts are the few lines that show it.
+	Headline string   `json:"headline,omitempty"`
+	Facts    []string `json:"facts,omitempty"`
 	// Related are the other objects of the explanation's chain, as Kind/name.
 	Related []string `json:"related,omitempty"`
 	// Cause is equal for the findings of one run that have one cause.

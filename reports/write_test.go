@@ -67,12 +67,12 @@ func TestPrintRunShowsOneCauseOnce(t *testing.T) {
 	run.Findings = append([]Finding{{Check: "single-installer", Severity: SeverityWarn, Object: "ClusterRole/op", Message: "is shared", Explanation: []string{"by two"}}},
 		run.Findings[0], Finding{Check: "expect", Cause: "claim", Object: "StatefulSet/db", Message: "has 3 replicas", Explanation: []string{"no pod uses it"}})
 	var out strings.Builder
-	PrintRun(&out, run)
+	PrintRunInFull(&out, run)
 	assert.Equal(t, `FAIL scale-up[class=late]  converges: Database/db has not caught up with generation 2 after 30s
   PersistentVolumeClaim/data-db-3 is Pending
   no pod uses it
   same cause, expect: StatefulSet/db: has 3 replicas
-  at step "PVCs grow", scenarios/scale.yaml:14
+  at step "claims grow", scenarios/scale.yaml:14
   warning single-installer: ClusterRole/op: is shared
     by two
   fault mid-resize: fired and healed

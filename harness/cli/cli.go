@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
+	"github.com/seatrial/seatrial/reports"
 )
 
 // The exit codes.
@@ -98,6 +99,7 @@ Exit codes: 0 all passed; 1 an operator failed; 2 bad input; 3 no full answer; 1
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.PersistentFlags().Bool("offline", false, "pull no image, and let no cluster reach the network (or SEATRIAL_OFFLINE=1)")
+	root.PersistentFlags().Bool("verbose", false, "print each cause of a failure with its whole chain, and all the evidence for a pass")
 	root.AddCommand(
 		cleanCommand(),
 		compareCommand(),
@@ -115,6 +117,14 @@ Exit codes: 0 all passed; 1 an operator failed; 2 bad input; 3 no full answer; 1
 		validateCommand(),
 	)
 	return root
+}
+
+func printRun(cmd *cobra.Command, run reports.Run) {
+	if verbose, _ := cmd.Flags().GetBool("verbose"); verbose {
+		reports.PrintRunInFull(cmd.OutOrStdout(), run)
+	} else {
+		reports.PrintRun(cmd.OutOrStdout(), run)
+	}
 }
 
 // some requires at least one argument, and says what it is.

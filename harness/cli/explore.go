@@ -69,7 +69,7 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) error {
 		Budget: f.budget, Shard: f.sessions.shard.Shard, Progress: bar.draw,
 		Found: func(run reports.Run) {
 			bar.erase()
-			reports.PrintRun(cmd.OutOrStdout(), run)
+			printRun(cmd, run)
 		},
 	})
 	bar.erase()

@@ -2,14 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/reports"
 )
 
 func proveCommand() *cobra.Command {
@@ -38,7 +36,7 @@ as it says. The report keeps the runs' own verdicts, so most of them are failure
 			count := map[campaign.Outcome]int{}
 			runs := session.Prove(cmd.Context(), proofs, sessions.shard.pick(campaign.ProofCases(proofs), nil), func(proven campaign.Proven) {
 				count[proven.Outcome]++
-				printProven(cmd.OutOrStdout(), proven)
+				printProven(cmd, proven)
 			})
 			report := sessions.finish(cmd, session, runs)
 			fmt.Fprintf(cmd.OutOrStdout(), "\n%d hold, %d broken, %d unproven, %d skipped\n",
@@ -57,10 +55,10 @@ as it says. The report keeps the runs' own verdicts, so most of them are failure
 	return cmd
 }
 
-func printProven(out io.Writer, p campaign.Proven) {
+func printProven(cmd *cobra.Command, p campaign.Proven) {
 	label := strings.ToUpper(string(p.Outcome))
 	say := func(format string, args ...any) {
-		fmt.Fprintln(out, oneLine(fmt.Sprintf("%s %s  ", label, p.Run.ID)+fmt.Sprintf(format, args...)))
+		fmt.Fprintln(cmd.OutOrStdout(), oneLine(fmt.Sprintf("%s %s  ", label, p.Run.ID)+fmt.Sprintf(format, args...)))
 	}
 	switch {
 	case p.Outcome == campaign.Skipped:
@@ -72,10 +70,10 @@ func printProven(out io.Writer, p campaign.Proven) {
 		say("the control passes (%.1fs)", p.Run.Seconds)
 	case p.Catch.Passes:
 		say("%s: the control must pass, but:", p.Catch.Pos)
-		reports.PrintRun(out, p.Run)
+		printRun(cmd, p.Run)
 	default:
 		say("%s: it must be caught by %s, but:", p.Catch.Pos, describeFinding(p.Catch.Finding))
-		reports.PrintRun(out, p.Run)
+		printRun(cmd, p.Run)
 	}
 }
 

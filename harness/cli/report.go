@@ -52,7 +52,7 @@ func (f *reportFlags) run(cmd *cobra.Command, dirs []string) error {
 				return err
 			}
 		}
-		reports.PrintRun(cmd.OutOrStdout(), report.Runs[i])
+		printRun(cmd, report.Runs[i])
 	}
 	if f.saveBaseline != "" {
 		if err := reports.WriteBaseline(f.saveBaseline, report); err != nil {

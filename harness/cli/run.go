@@ -67,7 +67,7 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	runs := session.RunAll(cmd.Context(), session.Jobs(f.sessions.shard.pick(cases, baseline)...), func(_ campaign.Job, run reports.Run) {
-		reports.PrintRun(cmd.OutOrStdout(), run)
+		printRun(cmd, run)
 	})
 	return conclude(cmd, session.Out, f.sessions.finish(cmd, session, runs), baseline)
 }

@@ -72,9 +72,10 @@ func (s *Session) execute(ctx context.Context, job Job, bound *scenario.Scenario
 		Job: run.Job{ID: job.Case.ID, Scenario: bound, Seed: job.Seed, Dir: dir, Keep: job.Keep, Quiet: job.Quiet, Inspect: job.Inspect},
 	}.Run(ctx)
 	report.Dir, report.Kubernetes, report.Namespace = filepath.ToSlash(job.Dir), result.Kubernetes, result.Namespace
-	report.Emulated, report.Cost, report.Faults, report.Findings = result.Emulated, result.Cost, result.Faults, result.Findings
+	report.Emulated, report.Cost, report.Faults = result.Emulated, result.Cost, result.Faults
+	setOutcome(report, result.Outcome)
 	if result.Recorded {
-		err = cmp.Or(err, artifact.Write(dir, err != nil || len(result.Findings) > 0))
+		err = cmp.Or(err, artifact.Write(dir, err != nil || len(result.Findings)+len(result.Doubts) > 0))
 	}
 	if result.Credentials == nil {
 		return run.Credentials(job.Case.ID, bound), err

@@ -24,8 +24,11 @@ func dropDigests(findings []reports.Finding) {
 	for i := range findings {
 		f := &findings[i]
 		f.Step, f.Message, f.Cause = redact.WithoutDigests(f.Step), redact.WithoutDigests(f.Message), redact.WithoutDigests(f.Cause)
-		for j, line := range f.Explanation {
-			f.Explanation[j] = redact.WithoutDigests(line)
+		f.Headline = redact.WithoutDigests(f.Headline)
+		for _, lines := range [][]string{f.Explanation, f.Facts} {
+			for j, line := range lines {
+				lines[j] = redact.WithoutDigests(line)
+			}
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/judge/check"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -21,32 +22,42 @@ func Rejudge(out string, result *reports.Run) error {
 	if !filepath.IsLocal(result.Dir) {
 		return fmt.Errorf("run %s has no history in %s", result.ID, out)
 	}
-	findings, err := differential.Judge(filepath.Join(out, result.Dir))
+	outcome, err := differential.Judge(filepath.Join(out, result.Dir))
 	if err != nil {
 		return err
 	}
-	result.Findings = findings
+	setOutcome(result, outcome)
 	decide(result, nil)
 	return nil
 }
 
+func setOutcome(result *reports.Run, outcome check.Outcome) {
+	dropDigests(outcome.Findings)
+	dropDigests(outcome.Doubts)
+	result.Findings, result.Doubts, result.Evidence, result.Unjudged = outcome.Findings, outcome.Doubts, outcome.Evidence, outcome.Unjudged
+}
+
 // decide sets the verdict. A broken harness or cluster is never held against the operator.
 func decide(result *reports.Run, err error) {
-	dropDigests(result.Findings)
 	unsupported, skipped := errors.AsType[*cluster.UnsupportedError](err)
 	unseen, inconclusive := errors.AsType[*cluster.InconclusiveError](err)
 	failure := slices.IndexFunc(result.Findings, fails)
 	unfired := slices.IndexFunc(result.Faults, func(f reports.Fault) bool { return !f.Fired })
+	if err != nil {
+		setOutcome(result, check.Outcome{})
+	}
 	switch {
 	case skipped:
-		result.Verdict, result.Message, result.Findings = reports.Skipped, unsupported.Reason, nil
+		result.Verdict, result.Message = reports.Skipped, unsupported.Reason
 	case inconclusive:
-		result.Verdict, result.Message, result.Findings = reports.Inconclusive, unseen.Reason, nil
+		result.Verdict, result.Message = reports.Inconclusive, unseen.Reason
 	case err != nil:
-		result.Verdict, result.Message, result.Findings = reports.Error, err.Error(), nil
+		result.Verdict, result.Message = reports.Error, err.Error()
 	case failure >= 0:
 		finding := result.Findings[failure]
 		result.Verdict, result.Message = reports.Fail, finding.Check+": "+finding.Message
+	case len(result.Doubts) > 0:
+		result.Verdict, result.Message = reports.Inconclusive, strings.Join(append([]string{result.Doubts[0].Headline}, result.Doubts[0].Facts...), "; ")
 	case unfired >= 0:
 		fault := result.Faults[unfired]
 		said := append([]string{fmt.Sprintf("the fault %q never fired", fault.Name)}, fault.Proof...)

@@ -61,6 +61,8 @@ type Traits struct {
 	ClusterPerRun bool
 	// Shared means that the cluster has other users.
 	Shared bool
+	// StubsByDefault means that an image with no entry is a stub, and is not pulled.
+	StubsByDefault bool
 	// OS is the system that its containers' programs are built for.
 	OS string
 	// Emulated lists what stands in for the real thing in every run.

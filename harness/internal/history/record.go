@@ -40,6 +40,8 @@ type Header struct {
 	// DigestKey is a fingerprint of the key behind the digests of credentials. They
 	// compare across histories in which it is equal and not empty.
 	DigestKey string `json:"digestKey,omitempty"`
+	// Shared means that the cluster has other users, and perhaps other operators.
+	Shared bool `json:"shared,omitempty"`
 }
 
 // CheckConfig is how a scenario has configured a check.
@@ -109,6 +111,16 @@ type Change struct {
 	// values of a Secret, which are digests. On disk, a marker with such a digest
 	// stands for each other credential.
 	Object *unstructured.Unstructured `json:"object"`
+	// Ready is set for a kind of which the scenario says what ready means.
+	Ready *Readiness `json:"ready,omitempty"`
+	// Stubs are those of a pod's images that a stub stands in for.
+	Stubs []string `json:"stubs,omitempty"`
+}
+
+// Readiness is what a scenario's rule says of one state of an object.
+type Readiness struct {
+	Rule  string `json:"rule"`
+	Holds bool   `json:"holds"`
 }
 
 // Request is a request of an operator, recorded when its reply is known: for a
@@ -209,11 +221,19 @@ type Step struct {
 	// Objects are what a passed step wrote, or what a failed one stumbled on: a
 	// Ref without a Name if it selected by kind and found nothing.
 	Objects []Ref `json:"objects,omitempty"`
+	// Expected are the states, none of them ready, that a passed step asked for.
+	Expected []Revision `json:"expected,omitempty"`
 	// Reason, Message and Details say why it failed: a stable code, one line,
 	// and what was expected beside what was found.
 	Reason  string   `json:"reason,omitempty"`
 	Message string   `json:"message,omitempty"`
 	Details []string `json:"details,omitempty"`
+}
+
+// Revision is one state of an object.
+type Revision struct {
+	UID             types.UID `json:"uid"`
+	ResourceVersion string    `json:"resourceVersion"`
 }
 
 // FaultPhase is how far a fault is.
@@ -256,11 +276,24 @@ const (
 	// Strayed ends the steps early: the run has not reached the state that the
 	// clean runs had before the step that is their Write-th to write.
 	Strayed MarkKind = "strayed"
+	// Resync, Restart, Mute and Unmute begin the experiments that follow the steps:
+	// the operators get each resource again, are restarted, or get no events of
+	// the kinds in Objects for a while.
+	Resync  MarkKind = "resync"
+	Restart MarkKind = "restart"
+	Mute    MarkKind = "mute"
+	Unmute  MarkKind = "unmute"
+	// Twin comes before a deleted resource is created again under another name, to
+	// learn what is made for each. Objects are the resource and its twin.
+	Twin MarkKind = "twin"
 	// Teardown comes before the custom resources in Objects are deleted.
 	Teardown MarkKind = "teardown"
 	// TornDown ends the wait for them: what is left now is a finding.
 	TornDown MarkKind = "torn-down"
 )
+
+// EndsSteps reports whether the scenario's own steps are over at such a mark.
+func (k MarkKind) EndsSteps() bool { return k == Resync || k == Restart || k == Mute || k == Teardown }
 
 // Mark is a moment at which the runner decided something.
 type Mark struct {

@@ -89,6 +89,9 @@ func (s scrubber) scrub(r Record) Record {
 	case r.Change != nil:
 		change := *r.Change
 		change.Object = s.scrubObject(change.Object)
+		if change.Ready != nil {
+			change.Ready = &Readiness{Rule: s.Text(change.Ready.Rule), Holds: change.Ready.Holds}
+		}
 		r.Change = &change
 	}
 	return r

@@ -6,8 +6,11 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // How long the garbage collector can take to learn of a new kind: after a
@@ -25,6 +28,8 @@ type collector struct {
 	// unknown is set while a kind has been defined since the collector last looked.
 	unknown bool
 	ready   time.Time
+	// young holds when each kind was defined, until an object of it is applied.
+	young map[schema.GroupKind]time.Time
 }
 
 // observe notes new CRDs, whoever made them.
@@ -35,6 +40,16 @@ func (c *collector) observe(r history.Record) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.unknown, c.ready = true, time.Now().Add(unaidedCollector)
+	spec := graph.Fields(r.Change.Object.Object).Map("spec")
+	c.young[schema.GroupKind{Group: spec.String("group"), Kind: spec.String("names", "kind")}] = time.Now()
+}
+
+// isYoung reports, once, whether the API server would hold up a create of that kind.
+func (c *collector) isYoung(kind schema.GroupKind) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer delete(c.young, kind)
+	return time.Since(c.young[kind]) < 5*time.Second
 }
 
 // catchUp tells the collector of the kinds that it does not know, where the cluster can.

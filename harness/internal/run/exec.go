@@ -34,7 +34,8 @@ func (r *run) Exec(ctx context.Context, s step) ([]history.Ref, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Pos, err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.scenario.Timeout)
+	timeout := cmp.Or(s.Exec.Timeout, r.scenario.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	var output tail
@@ -49,8 +50,8 @@ func (r *run) Exec(ctx context.Context, s step) ([]history.Ref, error) {
 	program, text := filepath.Base(s.Exec.Command[0]), output.String()
 	switch {
 	case err != nil && ctx.Err() != nil:
-		failed.reason, failed.timedOut = "CommandTimedOut", true
-		failed.message = fmt.Sprintf("%s had not ended after %s", program, r.scenario.Timeout)
+		failed.reason, failed.timedOut = "CommandTimedOut", timeout >= r.scenario.Timeout
+		failed.message = fmt.Sprintf("%s had not ended after %s", program, timeout)
 	case err != nil:
 		failed.message = fmt.Sprintf("%s: %v", program, err)
 	// As in a shell's $(...), the last line break is not part of the output.

@@ -7,7 +7,10 @@ import (
 	"regexp"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/harness/internal/scenario/matcher"
 )
@@ -48,6 +51,7 @@ func (r *run) awaitCondition(ctx context.Context, spec scenario.Condition, withi
 			}
 		}
 	}
+	r.noteExpected(spec, w.view.items())
 	if hold == 0 {
 		return nil
 	}
@@ -63,6 +67,15 @@ func (r *run) awaitCondition(ctx context.Context, spec scenario.Condition, withi
 				failed.message += fmt.Sprintf("; it held for %s of %s", time.Since(since).Round(time.Millisecond), hold)
 				return failed
 			}
+		}
+	}
+}
+
+// noteExpected tells the checks of objects that are not ready in the very way that spec asks for.
+func (r *run) noteExpected(spec scenario.Condition, held []*unstructured.Unstructured) {
+	for _, object := range held {
+		if graph.AsksForUnready(object.Object, fmt.Sprint(spec.Match, spec.CEL)) {
+			r.expected = append(r.expected, history.Revision{UID: object.GetUID(), ResourceVersion: object.GetResourceVersion()})
 		}
 	}
 }

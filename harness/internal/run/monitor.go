@@ -20,6 +20,8 @@ type monitor struct {
 	mu    sync.Mutex
 	judge *check.Judge
 	lines []*history.Line
+	// added is when an object was last added that no controller makes again and again.
+	added time.Time
 }
 
 func newMonitor() *monitor {
@@ -33,6 +35,9 @@ func (m *monitor) observe(r history.Record) {
 	if r.Line != nil {
 		m.lines = append(m.lines, r.Line)
 	}
+	if c := r.Change; c != nil && c.Type == history.Added && c.Resource != "events" && len(c.Object.GetOwnerReferences()) == 0 {
+		m.added = time.Now()
+	}
 	select {
 	case m.changed <- struct{}{}:
 	default:
@@ -44,6 +49,12 @@ func ask[T any](m *monitor, question func(*check.Judge) T) T {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return question(m.judge)
+}
+
+func (m *monitor) lastAdded() time.Time {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.added
 }
 
 // linesFrom returns the operators' log from its nth line on.

@@ -1,8 +1,10 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
@@ -10,20 +12,20 @@ import (
 )
 
 func (r *run) Install(ctx context.Context, s step) ([]history.Ref, error) {
-	return nil, r.installing(ctx, func(ctx context.Context) error { return r.operators.Install(ctx, *s.Install) })
+	return nil, r.installing(ctx, s, s.Install.Timeout, func(ctx context.Context) error { return r.operators.Install(ctx, *s.Install) })
 }
 
 func (r *run) Upgrade(ctx context.Context, s step) ([]history.Ref, error) {
-	return nil, r.installing(ctx, func(ctx context.Context) error { return r.operators.Upgrade(ctx, *s.Upgrade) })
+	return nil, r.installing(ctx, s, s.Upgrade.Timeout, func(ctx context.Context) error { return r.operators.Upgrade(ctx, *s.Upgrade) })
 }
 
 func (r *run) Uninstall(ctx context.Context, s step) ([]history.Ref, error) {
-	return nil, r.installing(ctx, func(ctx context.Context) error { return r.operators.Uninstall(ctx, s.Uninstall) })
+	return nil, r.installing(ctx, s, 0, func(ctx context.Context) error { return r.operators.Uninstall(ctx, s.Uninstall) })
 }
 
 // installing bounds an installer's work, and holds its errors against the operator's package.
-func (r *run) installing(ctx context.Context, do func(context.Context) error) error {
-	timed, cancel := context.WithTimeout(ctx, r.scenario.Timeout)
+func (r *run) installing(ctx context.Context, s step, timeout time.Duration, do func(context.Context) error) error {
+	timed, cancel := r.whileProgressing(ctx, cmp.Or(timeout, r.scenario.Timeout))
 	defer cancel()
 	err := do(timed)
 	if err == nil {
@@ -31,6 +33,9 @@ func (r *run) installing(ctx context.Context, do func(context.Context) error) er
 	}
 	if unsupported(err) {
 		return err
+	}
+	if Traits(s.Step).Has(history.Installs) && !notBack(err) && unanswered(timed, err) && !r.apiServerFaulted() {
+		return tooSlow(s, err)
 	}
 	failed := &failure{reason: "InstallerFailed", message: err.Error()}
 	errors.As(blameOperator(err), &failed)

@@ -35,9 +35,11 @@ type run struct {
 
 	cluster    cluster.Cluster
 	kubernetes string
+	images     cluster.Images
 	kube       *kube.Client
 	private    string // a folder for credentials, removed at the end
 	history    *history.Log
+	annotated  *annotator
 	monitor    *monitor
 	observer   *recorder.Observer
 	proxy      *proxy.Proxy
@@ -50,7 +52,11 @@ type run struct {
 
 	// acted is when a step last did something that the history may not show yet.
 	acted time.Time
-	keep  bool
+	// expected are the unready states that the present step has asked for.
+	expected []history.Revision
+	keep     bool
+	// atRest is what the present settle last found.
+	atRest bool
 	// differs is set if the run did not reach the state of its Reference.
 	differs bool
 	// closers undo the set-up, last first.
@@ -76,6 +82,9 @@ func (r *run) execute(ctx context.Context) (err error) {
 		return err
 	}
 	if err := r.awaitEndState(ctx); err != nil {
+		return err
+	}
+	if err := r.experiment(ctx); err != nil {
 		return err
 	}
 	if err := r.tearDown(ctx); err != nil {
@@ -111,9 +120,13 @@ func outliving(ctx context.Context, do func(context.Context) error) error {
 func (r *run) result() Result {
 	result := Result{
 		Kubernetes: r.kubernetes, Namespace: r.namespace(), Emulated: r.runner.Backend.Traits().Emulated,
-		Findings: r.findings(), Recorded: r.history != nil, Differs: r.differs, Credentials: r.credentials,
+		Recorded: r.history != nil, Differs: r.differs, Credentials: r.credentials,
 	}
 	if r.faults != nil {
+		result.Outcome = ask(r.monitor, (*check.Judge).Outcome)
+		for i, evidence := range result.Evidence {
+			result.Evidence[i].Why = redact.WithoutDigests(r.credentials.Text(evidence.Why))
+		}
 		result.Cost, result.Faults = new(ask(r.monitor, (*check.Judge).Cost)), r.faults.Results()
 		result.Emulated = slices.Concat(result.Emulated, r.operators.Emulated(), r.faults.Emulated())
 	}
@@ -132,6 +145,9 @@ func (r *run) findings() []reports.Finding {
 	return ask(r.monitor, (*check.Judge).Findings)
 }
 
-func (r *run) failed() bool { return slices.ContainsFunc(r.findings(), fails) }
+// failed reports whether the run can no longer pass.
+func (r *run) failed() bool {
+	return r.monitor != nil && Result{Outcome: ask(r.monitor, (*check.Judge).Outcome)}.Failed()
+}
 
 func (r *run) mark(mark history.Mark) { r.history.Record(history.Record{Mark: &mark}) }

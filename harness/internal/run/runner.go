@@ -11,6 +11,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history/redact"
+	"github.com/seatrial/seatrial/harness/internal/judge/check"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -52,18 +53,18 @@ type Result struct {
 	Emulated              []string
 	Cost                  *reports.Cost
 	Faults                []reports.Fault
-	// Findings are not redacted. Those for a report come from the saved history.
-	Findings []reports.Finding
 	// Credentials are those that it has learnt of.
 	Credentials *redact.Set
+	// Outcome has findings that are not redacted. Those for a report come from the saved history.
+	check.Outcome
 	// Recorded means that it got as far as to have a history.
 	Recorded bool
 	// Differs means that it did not reach the state of its Reference.
 	Differs bool
 }
 
-// Failed reports whether a finding fails the run.
-func (r Result) Failed() bool { return slices.ContainsFunc(r.Findings, fails) }
+// Failed reports whether a finding or a doubt keeps the run from passing.
+func (r Result) Failed() bool { return len(r.Doubts) > 0 || slices.ContainsFunc(r.Findings, fails) }
 
 func fails(f reports.Finding) bool { return f.Severity == reports.SeverityFail }
 

@@ -28,18 +28,34 @@ func (r *run) Settle(ctx context.Context, s step) ([]history.Ref, error) {
 		}
 		within = r.scenario.Timeout
 	}
-	settled, err := r.monitor.await(ctx, time.Now().Add(within), r.settled)
-	if err != nil {
+	if _, err := r.monitor.await(ctx, time.Now().Add(within), r.settledAfter((*check.Judge).Patience)); err != nil {
 		return nil, err
 	}
-	if settled {
+	return nil, r.endSettle(within)
+}
+
+// settledAfter is settled, once the judge has no more to wait for.
+func (r *run) settledAfter(wait func(*check.Judge, time.Duration) time.Duration) func() (bool, time.Duration) {
+	return func() (bool, time.Duration) {
+		var again time.Duration
+		if r.atRest, again = r.settled(); !r.atRest {
+			return false, again
+		}
+		left := ask(r.monitor, func(judge *check.Judge) time.Duration { return wait(judge, r.history.Now()) })
+		return left == 0, left
+	}
+}
+
+// endSettle ends a wait that has come to rest or has run out. Patience that runs out is no failure.
+func (r *run) endSettle(within time.Duration) error {
+	if r.atRest {
 		r.mark(history.Mark{Kind: history.Settled})
-		return nil, nil
+		return nil
 	}
 	if behind := r.observer.Behind(); len(behind) > 0 {
-		return nil, fmt.Errorf("the run cannot be judged: the harness cannot watch %s", strings.Join(behind, ", "))
+		return fmt.Errorf("the run cannot be judged: the harness cannot watch %s", strings.Join(behind, ", "))
 	}
-	return nil, r.unsettled(within)
+	return r.unsettled(within)
 }
 
 // settled reports whether all is at rest and every check holds, or when to ask again.

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/image"
@@ -88,16 +89,15 @@ func abortOn(ctx context.Context, abort context.CancelCauseFunc, causes <-chan e
 	}()
 }
 
-func (r *run) acquire(ctx context.Context) error {
-	images, err := image.BuildFor(ctx, r.runner.Backend.Traits().OS, r.scenario.Images, r.runner.Log)
-	if err != nil {
+func (r *run) acquire(ctx context.Context) (err error) {
+	if r.images, err = image.BuildFor(ctx, r.runner.Backend.Traits().OS, r.scenario.Images, r.runner.Log); err != nil {
 		return err
 	}
 	if err := r.makePrivate(); err != nil {
 		return err
 	}
 	r.onClose(r.saveClusterLogs)
-	spec := cluster.Spec{Nodes: r.scenario.Cluster.Nodes, Images: images, LogDir: filepath.Join(r.private, clusterLogs)}
+	spec := cluster.Spec{Nodes: r.scenario.Cluster.Nodes, Images: r.images, LogDir: filepath.Join(r.private, clusterLogs)}
 	if r.cluster, err = r.runner.Backend.Acquire(ctx, spec); err != nil {
 		return err
 	}
@@ -124,9 +124,9 @@ func (r *run) record(ctx context.Context) error {
 		return fmt.Errorf("asking for the cluster's version: %w", err)
 	}
 	r.kubernetes = version.GitVersion
-	r.monitor, r.collector = newMonitor(), &collector{cluster: r.cluster}
+	r.monitor, r.collector = newMonitor(), &collector{cluster: r.cluster, young: map[schema.GroupKind]time.Time{}}
 	r.history, err = history.Create(filepath.Join(r.dir, history.FileName), history.Header{
-		Run: r.job.ID, Namespace: r.kube.Namespace,
+		Run: r.job.ID, Namespace: r.kube.Namespace, Shared: r.runner.Backend.Traits().Shared,
 		Timeout: r.scenario.Timeout, Quiet: r.scenario.Quiet, Checks: CheckConfigs(r.scenario),
 	}, r.credentials, r.monitor.observe, r.collector.observe)
 	if err != nil {
@@ -134,11 +134,14 @@ func (r *run) record(ctx context.Context) error {
 	}
 	r.onClose(func(context.Context) error { return r.history.Close() })
 	r.credentials.Hide(r.kube.Config.BearerToken)
-	r.observer, err = recorder.Start(ctx, r.kube, r.history, r.runner.Backend.Traits().Shared)
+	if r.annotated, err = r.newAnnotator(); err != nil {
+		return err
+	}
+	r.observer, err = recorder.Start(ctx, r.kube, r.annotated, r.runner.Backend.Traits().Shared)
 	return err
 }
 
-// createNamespace also makes the default account, so that a first pod need not wait for it.
+// createNamespace also makes the default ServiceAccount, so that a first pod need not wait for it.
 func (r *run) createNamespace(ctx context.Context) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.kube.Namespace}}
 	if _, err := r.kube.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {
@@ -147,7 +150,7 @@ func (r *run) createNamespace(ctx context.Context) error {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
 	_, err := r.kube.CoreV1().ServiceAccounts(namespace.Name).Create(ctx, account, metav1.CreateOptions{})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return fmt.Errorf("creating the run's default account: %w", err)
+		return fmt.Errorf("creating the run's default ServiceAccount: %w", err)
 	}
 	return nil
 }

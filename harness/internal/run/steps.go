@@ -11,6 +11,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/history/redact"
+	"github.com/seatrial/seatrial/harness/internal/judge/check"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -106,6 +107,7 @@ func (r *run) runStep(ctx context.Context, s step) error {
 		r.runner.Log.Info(redact.WithoutDigests(r.credentials.Title(summary(s))), "run", r.job.ID, "step", fmt.Sprintf("%d/%d", s.index+1, len(r.scenario.Steps)+1))
 	}
 	r.recordStep(s, history.Step{Phase: history.Began})
+	r.expected = nil
 	written, err := verb(r, ctx, s)
 	if acts {
 		r.acted = time.Now()
@@ -119,7 +121,7 @@ func (r *run) runStep(ctx context.Context, s step) error {
 	if err != nil {
 		return err
 	}
-	r.recordStep(s, history.Step{Phase: history.Passed, Objects: written})
+	r.recordStep(s, history.Step{Phase: history.Passed, Objects: written, Expected: r.expected})
 	if s.Name == "" {
 		return nil
 	}
@@ -154,6 +156,11 @@ func (r *run) conclude(ctx context.Context, s step, outcome error) error {
 	if err := r.clusterAnswers(ctx); err != nil {
 		return err
 	}
+	if failed.timedOut {
+		if err := ask(r.monitor, func(judge *check.Judge) error { return judge.Overloaded(r.history.Now()) }); err != nil {
+			return tooSlow(s, err)
+		}
+	}
 	// A settle that ran out has no finding of its own: the checks give the reasons.
 	if failed.reason != "" {
 		r.recordStep(s, history.Step{
@@ -164,6 +171,11 @@ func (r *run) conclude(ctx context.Context, s step, outcome error) error {
 		r.mark(history.Mark{Kind: history.Deadline})
 	}
 	return failed
+}
+
+// tooSlow is a wait that ran out through no fault of the operator's.
+func tooSlow(s step, cause error) error {
+	return fmt.Errorf("the cluster or this machine was too slow for step %q: %w", summary(s), cause)
 }
 
 func (r *run) recordStep(s step, record history.Step) {

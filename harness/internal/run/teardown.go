@@ -40,10 +40,17 @@ func (r *run) tearDown(ctx context.Context) error {
 			return err
 		}
 	}
+	deadline := r.collector.readyBy().Add(r.scenario.Timeout)
+	if err := r.tryTwins(ctx, deadline); err != nil {
+		return err
+	}
+	if twinned := r.acted.Add(r.scenario.Timeout); twinned.After(deadline) {
+		deadline = twinned
+	}
 	// A reconcile that is under way can still make children. One that came between
 	// the end of the wait and its mark would be blamed with no time to be collected.
 	tornDown := history.Mark{Kind: history.TornDown}
-	cleaned, err := r.monitor.await(ctx, r.collector.readyBy().Add(r.scenario.Timeout), func() (bool, time.Duration) {
+	cleaned, err := r.monitor.await(ctx, deadline, func() (bool, time.Duration) {
 		return r.history.MarkIf(tornDown, func() bool { return len(ask(r.monitor, (*check.Judge).Leftovers)) == 0 }), 0
 	})
 	if err == nil {

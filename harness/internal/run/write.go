@@ -7,7 +7,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
@@ -20,15 +22,13 @@ func (r *run) Apply(ctx context.Context, s step) ([]history.Ref, error) {
 	if err != nil {
 		return nil, err
 	}
-	timed, cancel := context.WithTimeout(ctx, r.scenario.Timeout)
-	defer cancel()
 	var written []history.Ref
 	definesKinds := false
 	for _, document := range documents {
 		r.credentials.Learn(document.Object.Object) // a refusal may quote it
-		stored, err := r.kube.Apply(timed, document.Object)
+		stored, err := r.applyOne(ctx, s, document)
 		if err != nil {
-			return nil, rejected(history.RefOf(document.Object), fmt.Errorf("%s: %w", document.Pos, err))
+			return nil, err
 		}
 		written = append(written, history.RefOf(stored))
 		definesKinds = definesKinds || kube.IsCRD(stored)
@@ -37,6 +37,38 @@ func (r *run) Apply(ctx context.Context, s step) ([]history.Ref, error) {
 		return written, r.collector.catchUp(ctx)
 	}
 	return written, nil
+}
+
+// applyOne gives each object all of timeout, however many the step has.
+func (r *run) applyOne(ctx context.Context, s step, document manifest.Document) (*unstructured.Unstructured, error) {
+	ctx, cancel := context.WithTimeout(ctx, r.scenario.Timeout)
+	defer cancel()
+	if kind := document.Object.GroupVersionKind(); r.collector.isYoung(kind.GroupKind()) && !r.runner.Backend.Traits().Shared {
+		r.kube.Age(ctx, kind)
+	}
+	stored, err := r.kube.Apply(ctx, document.Object)
+	switch {
+	case err == nil:
+		r.recordBirth(stored)
+		return stored, nil
+	case unanswered(ctx, err) && !r.apiServerFaulted():
+		return nil, tooSlow(s, err)
+	}
+	return nil, rejected(history.RefOf(document.Object), fmt.Errorf("%s: %w", document.Pos, err))
+}
+
+// recordBirth records a new custom resource whose kind is not watched yet. The
+// watch would first show it as its operator has left it.
+func (r *run) recordBirth(stored *unstructured.Unstructured) {
+	kind := stored.GroupVersionKind()
+	if stored.GetGeneration() != 1 || scheme.Scheme.IsGroupRegistered(kind.Group) || kube.IsCRD(stored) || len(r.observer.Behind()) == 0 {
+		return
+	}
+	if mapping, err := r.kube.Mapping(kind); err == nil {
+		born := stored.DeepCopy()
+		born.SetManagedFields(nil)
+		r.annotated.Record(history.Record{Change: &history.Change{Type: history.Added, Resource: mapping.Resource.Resource, Manager: kube.Manager, Object: born}})
+	}
 }
 
 func (r *run) Patch(ctx context.Context, s step) ([]history.Ref, error) {

@@ -121,7 +121,7 @@ func (d *decoder) mapping(n *yamltree.Node, v reflect.Value, f field) {
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, pair := range n.Pairs {
 		element := reflect.New(v.Type().Elem()).Elem()
-		d.value(pair.Value, element, field{key: f.key + "." + pair.Key})
+		d.value(pair.Value, element, field{key: f.key + "." + pair.Key, tag: f.tag})
 		v.SetMapIndex(reflect.ValueOf(pair.Key), element)
 	}
 }

@@ -23,6 +23,7 @@ import (
 var (
 	GuardNames     = []string{"vars", "backend", "offline"}
 	ConditionNames = []string{"self", "items", "vars"}
+	ReadinessNames = []string{"self", "vars"}
 	answerNames    = []string{"pods", "self", "request"}
 )
 
@@ -30,6 +31,13 @@ var (
 var textRules = map[string]func(d *decoder, text string) error{
 	"guard":     func(d *decoder, text string) error { return d.test(text, GuardNames) },
 	"condition": func(d *decoder, text string) error { return d.test(text, ConditionNames) },
+	"readiness": func(d *decoder, text string) error { return d.test(text, ReadinessNames) },
+	"lifetime": func(_ *decoder, text string) error {
+		if lifetime, err := time.ParseDuration(text); text != Forever && (err != nil || lifetime < 0) {
+			return fmt.Errorf("%q is neither %s nor a duration, such as 5s", text, Forever)
+		}
+		return nil
+	},
 	"answer": func(_ *decoder, text string) error {
 		_, err := expression.Compile(text, answerNames...)
 		return err

@@ -44,6 +44,7 @@ type Scenario struct {
 	Quiet       time.Duration          `yaml:"quiet,omitempty"`
 	Cluster     Cluster                `yaml:"cluster,omitempty"`
 	Images      map[string]Image       `yaml:"images,omitempty"`
+	Ready       map[string]string      `yaml:"ready,omitempty" is:"readiness"`
 	Checks      map[string]CheckConfig `yaml:"checks,omitempty"`
 	Steps       []Step                 `yaml:"steps"`
 	Catches     []Catch                `yaml:"catches,omitempty"`
@@ -121,7 +122,14 @@ type Image struct {
 type Stub struct {
 	HTTP []StubAnswer `yaml:"http,omitempty"`
 	Exec []StubExec   `yaml:"exec,omitempty"`
+	// Runs is a duration, or Forever. If it is empty, the pod decides.
+	Runs string `yaml:"runs,omitempty" is:"lifetime"`
+	// Exit is the code with which it ends by itself.
+	Exit int `yaml:"exit,omitempty" range:"0,255"`
 }
+
+// Forever is the lifetime of a stub that ends only when it is told to.
+const Forever = "forever"
 
 // StubAnswer answers HTTP requests. The first that matches wins.
 type StubAnswer struct {

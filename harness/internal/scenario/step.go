@@ -74,6 +74,8 @@ type Install struct {
 	Run            []string          `yaml:"run,omitempty"`
 	Dir            string            `yaml:"dir,omitempty" is:"path"`
 	ServiceAccount string            `yaml:"serviceAccount,omitempty"`
+	// Timeout replaces the scenario's for this step.
+	Timeout time.Duration `yaml:"timeout,omitempty" is:"positive"`
 }
 
 // Helm is a chart and its values.
@@ -160,4 +162,6 @@ type Exec struct {
 	Dir string `yaml:"dir,omitempty" is:"path"`
 	// Creates are paths that the command makes, so they need not exist before the run.
 	Creates []string `yaml:"creates,omitempty" is:"path"`
+	// Timeout replaces the scenario's for this step.
+	Timeout time.Duration `yaml:"timeout,omitempty" is:"positive"`
 }

@@ -25,14 +25,29 @@ const (
 // Clean is an undisturbed run.
 type Clean struct {
 	history string
-	state   *endstate.State
+	// states are as its steps left it, and as its experiments did.
+	states []*endstate.State
 }
 
 // ReadClean reads the run that is saved in dir.
 func ReadClean(dir string) (Clean, error) {
 	path := filepath.Join(dir, history.FileName)
-	state, err := endstate.Of(history.Read(path))
-	return Clean{history: path, state: state}, err
+	states, err := statesOf(path, 0)
+	return Clean{history: path, states: states}, err
+}
+
+// statesOf reads a clean run as it stood before a write, or with 0 at its end.
+func statesOf(path string, write int) ([]*endstate.State, error) {
+	state, err := endstate.Of(before(write, history.Read(path)))
+	if err != nil || write > 0 {
+		return []*endstate.State{state}, err
+	}
+	later, err := endstate.AtTeardown(history.Read(path))
+	return []*endstate.State{state, later}, err
+}
+
+func stateIn(dir string) (*endstate.State, error) {
+	return endstate.Of(history.Read(filepath.Join(dir, history.FileName)))
 }
 
 // before ends a history where its nth step that writes begins. With 0 it is whole.
@@ -63,7 +78,7 @@ func cleanDir(dir string, i int) string { return filepath.Join(dir, fmt.Sprintf(
 func (t Trial) runClean(ctx context.Context) ([]Clean, error) {
 	var clean []Clean
 	for i := range cleanRuns {
-		result, err := t.runBeside(ctx, cleanDir(t.Job.Dir, i), run.Undisturbed)
+		result, err := t.runBeside(ctx, cleanDir(t.Job.Dir, i), func(s *scenario.Scenario) { s.Steps = run.Undisturbed(s.Steps) })
 		if err != nil {
 			return nil, fmt.Errorf("the clean run to compare with: %w", err)
 		}
@@ -87,19 +102,20 @@ type reference struct {
 }
 
 func (r reference) Compare(write int) (differs, final bool, err error) {
-	states := make([]*endstate.State, len(r.clean))
-	for i, clean := range r.clean {
-		if states[i] = clean.state; write > 0 {
-			if states[i], err = endstate.Of(before(write, history.Read(clean.history))); err != nil {
+	var states []*endstate.State
+	for _, clean := range r.clean {
+		if write > 0 {
+			if clean.states, err = statesOf(clean.history, write); err != nil {
 				return false, false, err
 			}
 		}
+		states = append(states, clean.states...)
 	}
-	now, err := ReadClean(r.dir)
+	now, err := stateIn(r.dir)
 	if err != nil {
 		return false, false, err
 	}
-	differences := endstate.Compare(states, now.state, endstate.Options{Check: endstate.SameEndState, Config: r.config})
+	differences := endstate.Compare(states, now, endstate.Options{Check: endstate.SameEndState, Config: r.config})
 	// What was made too often stays so.
 	return len(differences) > 0, !slices.ContainsFunc(differences, func(f reports.Finding) bool { return f.Reason != "CountDiffers" }), nil
 }

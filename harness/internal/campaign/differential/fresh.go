@@ -3,18 +3,21 @@ package differential
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/check"
 	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
+	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
 const (
 	freshCheck = endstate.UpgradeEqualsFresh
-	// freshDir is the folder of the second run, inside the first's.
-	freshDir = "fresh"
+	// freshDirs matches the folders of the fresh installs, inside the first run's.
+	freshDirs = "fresh*"
 )
 
 func comparesWithFresh(s *scenario.Scenario) bool {
@@ -23,9 +26,26 @@ func comparesWithFresh(s *scenario.Scenario) bool {
 }
 
 // runFresh runs the run that an upgraded cluster is compared with.
+// If the two differ at all, a second one shows what of that is noise.
 func (t Trial) runFresh(ctx context.Context) error {
-	dir := filepath.Join(t.Job.Dir, freshDir)
-	if _, err := t.runBeside(ctx, dir, freshSteps); err != nil {
+	if err := t.installFresh(ctx, filepath.Join(t.Job.Dir, "fresh")); err != nil {
+		return err
+	}
+	options := endstate.Options{Check: freshCheck, Config: run.CheckConfigs(t.Job.Scenario)[freshCheck], Exact: true}
+	differences, err := compare(t.Job.Dir, historiesIn(t.Job.Dir, freshDirs), 0, options)
+	if err != nil || len(differences) == 0 {
+		return err
+	}
+	return t.installFresh(ctx, filepath.Join(t.Job.Dir, "fresh-2"))
+}
+
+func (t Trial) installFresh(ctx context.Context, dir string) error {
+	if _, err := t.runBeside(ctx, dir, func(s *scenario.Scenario) {
+		s.Steps = freshSteps(s.Steps)
+		checks := map[string]scenario.CheckConfig{}
+		maps.Copy(checks, s.Checks)
+		s.Checks, checks[check.Idempotent] = checks, scenario.CheckConfig{Level: "ignore"} // only its state counts
+	}); err != nil {
 		return fmt.Errorf("the fresh install to compare with: %w", err)
 	}
 	for r, err := range history.Read(filepath.Join(dir, history.FileName)) {

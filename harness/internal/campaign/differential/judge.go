@@ -11,14 +11,14 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-// Judge returns the findings of the run that is saved in dir. It needs no cluster.
-func Judge(dir string) ([]reports.Finding, error) {
+// Judge returns the outcome of the run that is saved in dir. It needs no cluster.
+func Judge(dir string) (check.Outcome, error) {
 	judge := check.NewJudge()
 	var header history.Header
 	strayed := 0
 	for r, err := range history.Read(filepath.Join(dir, history.FileName)) {
 		if err != nil {
-			return nil, err
+			return check.Outcome{}, err
 		}
 		if r.Header != nil {
 			header = *r.Header
@@ -28,18 +28,18 @@ func Judge(dir string) ([]reports.Finding, error) {
 		}
 		judge.Observe(r)
 	}
-	findings := judge.Findings()
+	outcome := judge.Outcome()
 	for _, comparison := range []struct {
 		check  string
 		others []string
-	}{{endstate.UpgradeEqualsFresh, historiesIn(dir, freshDir)}, {endstate.SameEndState, historiesIn(dir, cleanDirs)}} {
+	}{{endstate.UpgradeEqualsFresh, historiesIn(dir, freshDirs)}, {endstate.SameEndState, historiesIn(dir, cleanDirs)}} {
 		differences, err := compare(dir, comparison.others, strayed, endstate.Options{Check: comparison.check, Config: header.Checks[comparison.check]})
 		if err != nil {
-			return nil, err
+			return outcome, err
 		}
-		findings = append(findings, differences...)
+		outcome.Findings = append(outcome.Findings, differences...)
 	}
-	return findings, nil
+	return outcome, nil
 }
 
 // historiesIn lists the histories in the folders of dir that match a pattern.
@@ -59,15 +59,18 @@ func compare(dir string, others []string, write int, options endstate.Options) (
 	}
 	var states []*endstate.State
 	for _, path := range others {
-		other, err := endstate.Of(before(write, history.Read(path)))
+		other, err := statesOf(path, write)
 		if err != nil {
 			return nil, err
 		}
-		states = append(states, other)
+		if options.Check == endstate.UpgradeEqualsFresh {
+			other = other[:1] // no fault has restarted either
+		}
+		states = append(states, other...)
 	}
-	own, err := ReadClean(dir)
+	own, err := stateIn(dir)
 	if err != nil {
 		return nil, err
 	}
-	return endstate.Compare(states, own.state, options), nil
+	return endstate.Compare(states, own, options), nil
 }

@@ -49,8 +49,8 @@ func (t Trial) Run(ctx context.Context) (result run.Result, err error) {
 	case comparesWithFresh(s):
 		err = t.runFresh(ctx)
 	}
-	if err == nil && (len(result.Findings) > 0 || result.Differs || comparesWithFresh(s)) {
-		result.Findings, err = Judge(dir)
+	if err == nil && (len(result.Findings)+len(result.Doubts) > 0 || result.Differs || comparesWithFresh(s)) {
+		result.Outcome, err = Judge(dir)
 	}
 	return result, err
 }
@@ -58,7 +58,7 @@ func (t Trial) Run(ctx context.Context) (result run.Result, err error) {
 // clearBeside removes the histories that Judge would compare the run in dir with.
 func clearBeside(dir string) error {
 	var errs []error
-	for _, history := range append(historiesIn(dir, freshDir), historiesIn(dir, cleanDirs)...) {
+	for _, history := range append(historiesIn(dir, freshDirs), historiesIn(dir, cleanDirs)...) {
 		errs = append(errs, artifact.Clear(filepath.Dir(history)))
 	}
 	return errors.Join(errs...)
@@ -66,12 +66,12 @@ func clearBeside(dir string) error {
 
 // runBeside runs an edited scenario that the job is compared with. Its own
 // failures are not the user's to look at.
-func (t Trial) runBeside(ctx context.Context, dir string, edit func([]scenario.Step) []scenario.Step) (run.Result, error) {
+func (t Trial) runBeside(ctx context.Context, dir string, edit func(*scenario.Scenario)) (run.Result, error) {
 	s, err := t.Bind()
 	if err != nil {
 		return run.Result{}, err
 	}
-	s.Steps = edit(s.Steps)
+	edit(s)
 	if err := artifact.Prepare(dir); err != nil {
 		return run.Result{}, err
 	}

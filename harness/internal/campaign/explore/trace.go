@@ -69,7 +69,7 @@ func readTrace(records iter.Seq2[history.Record, error], steps []scenario.Step) 
 		if err != nil {
 			return nil, err
 		}
-		if r.Mark != nil && r.Mark.Kind == history.Teardown {
+		if r.Mark != nil && r.Mark.Kind.EndsSteps() {
 			break
 		}
 		news := t.world.Observe(r)

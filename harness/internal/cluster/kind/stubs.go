@@ -5,8 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
-	"io"
-	"log"
 	"net"
 	"net/http"
 	"slices"
@@ -17,11 +15,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	coreinformers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	typed "k8s.io/client-go/kubernetes/typed/core/v1"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/record"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
 	"github.com/seatrial/seatrial/harness/internal/cluster/stub"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -32,7 +34,8 @@ const tlsHandshake = 0x16
 type stubs struct {
 	kindCluster *kindCluster
 	// pods is a cache, so that stubs go on while the API server is down.
-	pods corelisters.PodLister
+	pods   corelisters.PodLister
+	events record.EventRecorder
 }
 
 func (s *kindCluster) serveStubs(ctx context.Context) error {
@@ -50,7 +53,9 @@ func (s *kindCluster) serveStubs(ctx context.Context) error {
 		return err
 	}
 	go informer.RunWithContext(life)
-	server := stubs{kindCluster: s, pods: corelisters.NewPodLister(informer.GetIndexer())}
+	broadcaster := record.NewBroadcaster(record.WithContext(life))
+	broadcaster.StartRecordingToSink(&typed.EventSinkImpl{Interface: s.kube.CoreV1().Events("")})
+	server := stubs{s, corelisters.NewPodLister(informer.GetIndexer()), broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: kube.Manager})}
 	go func() {
 		for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
 			go server.answer(life, conn)
@@ -73,10 +78,14 @@ func (s stubs) answer(ctx context.Context, conn net.Conn) {
 	switch pod, container, entry, err := s.find(ctx, call); {
 	case err != nil:
 		reply.Output, reply.Exit = "stub: "+err.Error()+"\n", 1
-	case call.Main && !stub.Finishes(pod, container):
-		reply.Stay, reply.Ports = true, stub.Ports(entry, container)
+	case call.Main:
+		life := stub.LifeOf(entry, pod, container, call.Argv)
+		reply = wire.StubReply{Stay: !life.Ends || life.After > 0, For: life.After, Ports: stub.Ports(entry, container), Output: life.Output, Exit: life.Exit}
 	default:
-		reply.Output, reply.Exit = stub.Exec(entry, call.Argv)
+		var listed bool
+		if reply.Output, reply.Exit, listed = stub.Exec(entry, call.Argv); !listed {
+			stub.Reporter(s.events, pod, container).Command(container, call.Argv)
+		}
 	}
 	_ = wire.Send(conn, reply)
 }
@@ -102,17 +111,16 @@ func (s stubs) find(ctx context.Context, call wire.StubCall) (*corev1.Pod, *core
 
 // serveClient speaks HTTP, with or without TLS, and gRPC's health check.
 func (s stubs) serveClient(call wire.StubCall, conn net.Conn) {
+	server := stub.Server(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serveRequest(call, w, r) }), call.Port, s.reporter(call))
+	// A client that waits to be greeted sends nothing to peek at.
 	peeked := peekedConn{conn, bufio.NewReader(conn)}
-	conn = peeked
-	if first, err := peeked.reader.Peek(1); err == nil && first[0] == tlsHandshake {
+	_ = conn.SetReadDeadline(time.Now().Add(stub.Greeting))
+	first, err := peeked.reader.Peek(1)
+	_ = conn.SetReadDeadline(time.Time{})
+	if conn = peeked; err == nil && first[0] == tlsHandshake {
 		conn = tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{s.kindCluster.ca}})
 	}
-	server := &http.Server{
-		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serveRequest(call, w, r) }),
-		Protocols:         new(http.Protocols),
-		ReadHeaderTimeout: time.Minute,
-		ErrorLog:          log.New(io.Discard, "", 0),
-	}
+	server.Protocols = new(http.Protocols)
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
 	_ = server.Serve(&oneConn{conn: conn})
@@ -131,13 +139,21 @@ func (s stubs) serveRequest(call wire.StubCall, w http.ResponseWriter, r *http.R
 		handler, err = stub.Handler(entry, call.Port, pod, func() []*corev1.Pod {
 			pods, _ := s.pods.Pods(call.Namespace).List(labels.Everything())
 			return slices.SortedFunc(slices.Values(pods), func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
-		})
+		}, s.reporter(call))
 	}
 	if err != nil {
 		http.Error(w, "stub: "+err.Error(), http.StatusInternalServerError)
 		return
 	}
 	handler.ServeHTTP(w, r)
+}
+
+func (s stubs) reporter(call wire.StubCall) stub.Report {
+	return func(what string) {
+		if pod, container, _, err := s.find(context.Background(), call); err == nil {
+			stub.Reporter(s.events, pod, container)(what)
+		}
+	}
 }
 
 type peekedConn struct {

@@ -97,7 +97,7 @@ func (b *backend) doWithoutNamespaces(why string) {
 }
 
 func (b *backend) Traits() cluster.Traits {
-	return cluster.Traits{Parallel: b.parallel(), ClusterPerRun: true, OS: runtime.GOOS, Emulated: []string{"nodes are simulated"}}
+	return cluster.Traits{Parallel: b.parallel(), ClusterPerRun: true, StubsByDefault: true, OS: runtime.GOOS, Emulated: []string{"nodes are simulated"}}
 }
 
 // parallel allows two runs for each processor, as far as memory goes: a run

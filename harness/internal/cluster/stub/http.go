@@ -21,8 +21,8 @@ const maxBody = 1 << 20
 
 // Handler answers HTTP on one port of the pod self. pods gives those of its
 // namespace. A request that no answer matches gets an empty 200, as does a
-// kubelet's probe.
-func Handler(stub scenario.Stub, port int, self *corev1.Pod, pods func() []*corev1.Pod) (http.Handler, error) {
+// kubelet's probe, and is reported.
+func Handler(stub scenario.Stub, port int, self *corev1.Pod, pods func() []*corev1.Pod, report Report) (http.Handler, error) {
 	var answers []*http.ServeMux
 	for _, spec := range stub.HTTP {
 		if spec.Port != 0 && spec.Port != port {
@@ -45,6 +45,7 @@ func Handler(stub scenario.Stub, port int, self *corev1.Pod, pods func() []*core
 				return
 			}
 		}
+		report(fmt.Sprintf("has no answer to %s %s on port %d", r.Method, r.URL.Path, port))
 	}), nil
 }
 

@@ -2,9 +2,11 @@
 package stub
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,24 +16,43 @@ import (
 )
 
 // Exec answers a command. One that no entry matches succeeds without output.
-func Exec(stub scenario.Stub, argv []string) (output string, exit int) {
+func Exec(stub scenario.Stub, argv []string) (output string, exit int, listed bool) {
 	line := strings.Join(argv, " ")
 	for _, entry := range stub.Exec {
 		matched, err := regexp.MatchString(entry.Command, line)
 		if err != nil {
-			return "stub: " + err.Error() + "\n", 126
+			return "stub: " + err.Error() + "\n", 126, true
 		}
 		if matched {
-			return entry.Output, entry.Exit
+			return entry.Output, entry.Exit, true
 		}
 	}
-	return "", 0
+	return "", 0, false
 }
 
-// Finishes reports whether a stub container ends at once, with what Exec gives
-// for its command and args. An init container does, and so does a Job's. In any
-// other pod that is not always restarted, one with no port and no probe does.
-func Finishes(pod *corev1.Pod, container *corev1.Container) bool {
+// Life is how a stub container runs if nothing stops it.
+type Life struct {
+	// Ends is set if it exits by itself, with that code, after that long.
+	Ends   bool
+	After  time.Duration
+	Exit   int
+	Output string
+}
+
+// LifeOf goes by the stub's runs and exit, and by what Exec gives for the
+// container's command and args.
+func LifeOf(stub scenario.Stub, pod *corev1.Pod, container *corev1.Container, argv []string) Life {
+	after, err := time.ParseDuration(stub.Runs)
+	if stub.Runs == scenario.Forever || err != nil && stub.Exit == 0 && !finishes(pod, container) {
+		return Life{}
+	}
+	output, exit, _ := Exec(stub, argv)
+	return Life{Ends: true, After: after, Exit: cmp.Or(stub.Exit, exit), Output: output}
+}
+
+// finishes reports whether a container is meant to end: an init container, a
+// Job's, or one of another pod that is not always restarted and serves nothing.
+func finishes(pod *corev1.Pod, container *corev1.Container) bool {
 	named := func(c corev1.Container) bool { return c.Name == container.Name }
 	if slices.ContainsFunc(pod.Spec.InitContainers, named) {
 		return container.RestartPolicy == nil || *container.RestartPolicy != corev1.ContainerRestartPolicyAlways
@@ -42,7 +63,8 @@ func Finishes(pod *corev1.Pod, container *corev1.Container) bool {
 	if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == "Job" {
 		return true
 	}
-	return len(container.Ports) == 0 && len(probes(container)) == 0
+	serves := func(c corev1.Container) bool { return len(c.Ports) > 0 || len(probes(&c)) > 0 }
+	return !serves(*container) && !slices.ContainsFunc(pod.Spec.Containers, serves)
 }
 
 // Ports are the TCP ports that a stub container listens on, in order: those of

@@ -1,9 +1,13 @@
 package stub_test
 
 import (
+	"io"
+	"net"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,6 +22,7 @@ import (
 func named(name string) *corev1.Pod { return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}} }
 
 func TestHandler(t *testing.T) {
+	var reported []string
 	handler, err := stub.Handler(scenario.Stub{HTTP: []scenario.StubAnswer{
 		{Port: 81, Path: "/", Body: "another port"},
 		{Path: "/members", CEL: "pods.map(p, p.metadata.name)"},
@@ -25,7 +30,7 @@ func TestHandler(t *testing.T) {
 		{Path: "/members/a", Body: "comes too late"},
 		{Path: "/echo", Method: "post", Status: 201, CEL: "request.body + request.query.q"},
 		{Path: "/broken", CEL: "self.nothing"},
-	}}, 80, named("b"), func() []*corev1.Pod { return []*corev1.Pod{named("b"), named("a")} })
+	}}, 80, named("b"), func() []*corev1.Pod { return []*corev1.Pod{named("b"), named("a")} }, func(what string) { reported = append(reported, what) })
 	require.NoError(t, err)
 
 	for _, c := range []struct {
@@ -47,23 +52,26 @@ func TestHandler(t *testing.T) {
 		assert.Equal(t, c.status, response.Code, c.url)
 		assert.Equal(t, c.body, response.Body.String(), c.url)
 	}
+	assert.Equal(t, []string{"has no answer to GET /echo on port 80"}, reported)
 }
 
 func TestBadAnswers(t *testing.T) {
 	for _, answer := range []scenario.StubAnswer{{Path: "/{open"}, {Path: "/", CEL: "1 +"}} {
-		_, err := stub.Handler(scenario.Stub{HTTP: []scenario.StubAnswer{answer}}, 80, named("a"), nil)
+		_, err := stub.Handler(scenario.Stub{HTTP: []scenario.StubAnswer{answer}}, 80, named("a"), nil, nil)
 		assert.ErrorContains(t, err, "stub answer "+answer.Path)
 	}
 }
 
 func TestExec(t *testing.T) {
 	spec := scenario.Stub{Exec: []scenario.StubExec{{Command: "^ctl drain", Output: "busy", Exit: 2}}}
-	output, exit := stub.Exec(spec, []string{"ctl", "drain", "now"})
+	output, exit, listed := stub.Exec(spec, []string{"ctl", "drain", "now"})
 	assert.Equal(t, "busy", output)
 	assert.Equal(t, 2, exit)
-	output, exit = stub.Exec(spec, []string{"ctl", "status"})
+	assert.True(t, listed)
+	output, exit, listed = stub.Exec(spec, []string{"ctl", "status"})
 	assert.Empty(t, output)
 	assert.Zero(t, exit)
+	assert.False(t, listed)
 }
 
 func TestPortsAndFinishes(t *testing.T) {
@@ -77,11 +85,48 @@ func TestPortsAndFinishes(t *testing.T) {
 
 	task, setup := &corev1.Container{Name: "task"}, corev1.Container{Name: "setup"}
 	pod := &corev1.Pod{Spec: corev1.PodSpec{RestartPolicy: corev1.RestartPolicyAlways, InitContainers: []corev1.Container{setup}}}
-	assert.True(t, stub.Finishes(pod, &setup))
-	assert.False(t, stub.Finishes(pod, task))
+	ends := func(c *corev1.Container) bool { return stub.LifeOf(scenario.Stub{}, pod, c, nil).Ends }
+	assert.True(t, ends(&setup))
+	assert.False(t, ends(task))
 	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
-	assert.True(t, stub.Finishes(pod, task))
-	assert.False(t, stub.Finishes(pod, server))
+	assert.True(t, ends(task))
+	assert.False(t, ends(server))
+	pod.Spec.Containers = []corev1.Container{*server, *task}
+	assert.False(t, ends(task), "a sidecar lives as long as what it is beside")
 	pod.OwnerReferences = []metav1.OwnerReference{{Kind: "Job", Controller: new(true)}}
-	assert.True(t, stub.Finishes(pod, server))
+	assert.True(t, ends(server))
+	assert.Equal(t, stub.Life{}, stub.LifeOf(scenario.Stub{Runs: scenario.Forever}, pod, server, nil))
+	assert.Equal(t, stub.Life{Ends: true, After: 5 * time.Second, Exit: 1}, stub.LifeOf(scenario.Stub{Runs: "5s", Exit: 1}, named("a"), server, nil))
+}
+
+func TestServerReportsOtherProtocols(t *testing.T) {
+	for name, c := range map[string]struct {
+		sends    string
+		reported bool
+	}{
+		"HTTP":                           {"GET / HTTP/1.0\r\n\r\n", false},
+		"a protocol of lines":            {"*1\r\n$4\r\nPING\r\n", true},
+		"a client that is greeted first": {"", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			reports := make(chan string, 1)
+			server := httptest.NewUnstartedServer(nil)
+			server.Config = stub.Server(http.NotFoundHandler(), 6379, func(what string) {
+				reports <- what
+				go server.CloseClientConnections()
+			})
+			server.Start()
+			conn, err := net.Dial("tcp", server.Listener.Addr().String())
+			require.NoError(t, err)
+			defer conn.Close()
+			_, err = io.WriteString(conn, c.sends)
+			require.NoError(t, err)
+			_, _ = io.ReadAll(conn)
+			if c.reported {
+				assert.Equal(t, "cannot speak the protocol of port 6379", <-reports)
+			}
+			server.Close()
+			assert.Empty(t, reports)
+		})
+	}
 }

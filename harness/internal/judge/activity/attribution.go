@@ -2,14 +2,15 @@ package activity
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // attribution is an accepted write whose change has not been seen yet.
@@ -146,9 +147,12 @@ func (w *World) attributeNew(edit *graph.Edit) []*graph.Edit {
 	return attribute(edit, writer)
 }
 
+// noOperator matches the field managers of Kubernetes, of its tools and of the harness.
+var noOperator = regexp.MustCompile(`^(|kube-(apiserver|controller-manager|scheduler|proxy)|kubelet|kubeadm|kubectl(-.*)?|helm|` + kube.Manager + `.*)$`)
+
 // unproxiedWriter goes by the field manager, where no request can tell.
 func (w *World) unproxiedWriter(manager string) graph.Writer {
-	if manager == "" || strings.HasPrefix(manager, "kube") || strings.HasPrefix(manager, "seatrial") || manager == "helm" {
+	if noOperator.MatchString(manager) {
 		return graph.Writer{}
 	}
 	for _, op := range w.Operators {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // Fault is a fault that has begun to take effect.
@@ -25,6 +26,11 @@ func (f *Fault) ActiveSince(then time.Duration) bool { return !f.Healed || f.End
 // MayHit reports whether the fault is aimed at that operator, or at none.
 func (f *Fault) MayHit(operator string) bool { return f.Operator == "" || f.Operator == operator }
 
+// Faulted reports whether any fault is in effect.
+func (w *World) Faulted() bool {
+	return slices.ContainsFunc(w.Faults, func(f *Fault) bool { return !f.Healed })
+}
+
 func (w *World) observeFault(record *history.Fault) {
 	if record.Phase == history.Armed {
 		return
@@ -42,6 +48,8 @@ func (w *World) observeFault(record *history.Fault) {
 	fault.Objects = append(fault.Objects, record.Objects...)
 	if record.Phase == history.Healed {
 		fault.Healed, fault.Ended = true, w.Now
+		w.Unexpect(func(o *graph.Object) bool { return o.Flaw != nil && o.Flaw.Since >= fault.Began })
+		clear(w.failures)
 	} else {
 		fault.Proof = cmp.Or(record.Proof, fault.Proof)
 	}

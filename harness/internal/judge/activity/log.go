@@ -20,6 +20,8 @@ type Line struct {
 	// Exception is the line of a stack trace that says what went wrong. In Errors,
 	// Text and Gist then begin with the message that the trace belongs to.
 	Exception string
+	// Level, in a trace, is that of the message that the trace belongs to.
+	Level Level
 }
 
 // Log is the end of an operator's log, oldest line first.
@@ -30,6 +32,8 @@ type Log struct {
 
 	// heading is set while the last of Errors may still be followed by its trace.
 	heading bool
+	// headed is the latest line that was no part of a trace.
+	headed Line
 }
 
 const keptLines = 256
@@ -38,38 +42,53 @@ const keptLines = 256
 var (
 	troubleWords = []string{"error", "fail", "exception", "panic", "fatal", "forbidden", "cannot", "unable"}
 	tellingField = regexp.MustCompile(`[ ",{](?:msg|message|err|error|panic)(?:=|": ?)("(?:[^"\\]|\\.)*")`)
-	klogError    = regexp.MustCompile(`^[EF]\d{4} `)
-	traceFrame   = regexp.MustCompile(`^(\s|Traceback \(most recent)`)
-	exception    = regexp.MustCompile(`^[\w.$]*(Error|Exception)(: |$)`)
+	traceFrame   = regexp.MustCompile(`^(\s|Traceback \(most recent|During handling of|The above exception)`)
+	exception    = regexp.MustCompile(`^(Caused by: )?[\w.$]*(Error|Exception)(: |$)`)
 
 	// RuntimeException matches the exceptions that a Go program would have panicked for.
 	RuntimeException = regexp.MustCompile(`^((Key|Index|Attribute|Name|UnboundLocal|ZeroDivision|Recursion|Reference)Error: |` +
 		`(java\.lang|System)\.(\w*IndexOutOf\w+|Arithmetic|DivideByZero|ClassCast)Exception)`)
 )
 
-func (l *Log) add(at time.Duration, text string) {
-	line := Line{At: at, Text: field.Clip(text, 700)}
+// add returns the line, or for the end of a trace the whole error, and whether it tells of trouble.
+func (l *Log) add(at time.Duration, text string) (line Line, trouble bool) {
+	if strings.Contains(text, "\x1b") {
+		text = colour.ReplaceAllString(text, "")
+	}
+	line = Line{At: at, Text: field.Clip(text, 700)}
 	if line.Gist = line.Text; line.Text == "" {
-		return
+		return line, false
+	}
+	lower, thrown := strings.ToLower(line.Text), exception.MatchString(text)
+	framed := traceFrame.MatchString(text)
+	if !thrown && !framed {
+		line.Level = LevelOf(text)
+		l.headed = line
+	} else if at-l.headed.At < time.Second {
+		line.Level = l.headed.Level
 	}
 	l.Lines = append(l.Lines[max(0, len(l.Lines)-keptLines):], line)
-	lower := strings.ToLower(line.Text)
 	switch {
-	case traceFrame.MatchString(text):
-	case exception.MatchString(text) && l.heading && at-l.Errors[len(l.Errors)-1].At < time.Second:
+	case framed && line.Level == Error && strings.HasPrefix(l.headed.Text, "fail: "): // .NET puts the message below
+		return line, true
+	case framed:
+	case thrown && l.heading && at-l.Errors[len(l.Errors)-1].At < time.Second:
 		last := &l.Errors[len(l.Errors)-1]
 		last.Text, last.Gist, last.Exception = last.Text+": "+line.Text, last.Gist+": "+line.Text, line.Text
 		l.heading = false
-	case klogError.MatchString(text) || slices.ContainsFunc(troubleWords, func(word string) bool { return strings.Contains(lower, word) }):
+		return *last, true
+	case line.Level == Error || slices.ContainsFunc(troubleWords, func(word string) bool { return strings.Contains(lower, word) }):
 		line.Gist = Gist(text)
-		if l.heading = !exception.MatchString(text); !l.heading {
+		if l.heading = !thrown; thrown {
 			line.Exception = line.Text
 		}
 		l.Errors = append(l.Errors[max(0, len(l.Errors)-keptLines):], line)
 		l.Lines[len(l.Lines)-1] = line
+		return line, true
 	default:
 		l.heading = false
 	}
+	return line, false
 }
 
 // Gist shortens a line in JSON or logfmt to its message and its error.

@@ -25,11 +25,13 @@ type Operator struct {
 	Instances []*Instance
 	Log       Log
 	Requests  int
+	// Waited is the time that its requests have taken, watches aside.
+	Waited time.Duration
 	// Last is its latest request, watches, locks and Events aside.
 	Last *Call
 	// Exits are those that no signal caused, since it was last installed.
 	Exits Streak
-	// Denied is the latest request that it had no right to make, until the like
+	// Denied is the latest request that it had no permission to make, until the like
 	// of it succeeds.
 	Denied *Call
 	// Faulted is the latest request that a fault failed, until it tries again.
@@ -59,6 +61,11 @@ func (op *Operator) Running() []*Instance {
 		}
 	}
 	return running
+}
+
+// StartedSince reports whether any instance has started after that time.
+func (op *Operator) StartedSince(then time.Duration) bool {
+	return slices.ContainsFunc(op.Instances, func(i *Instance) bool { return i.Started > then })
 }
 
 // Instance is a pod or a local process of an operator. It keeps its name when it
@@ -208,6 +215,11 @@ func (w *World) Shared() []history.Ref {
 // makes them copies of one operator.
 func (op *Operator) Overlaps(other *Operator) bool {
 	return slices.ContainsFunc(op.Objects, func(ref history.Ref) bool { return ref.Kind != "Namespace" && slices.Contains(other.Objects, ref) })
+}
+
+// ReadsGroup reports whether the operator has read or watched any kind of an API group.
+func (op *Operator) ReadsGroup(group string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(op.reads)), func(resource schema.GroupResource) bool { return resource.Group == group })
 }
 
 // Reads reports whether the operator has read or watched o's kind.

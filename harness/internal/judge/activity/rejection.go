@@ -15,6 +15,9 @@ type Streak struct {
 	Gap time.Duration
 }
 
+// Insistent is how many occurrences show that something is no chance.
+const Insistent = 3
+
 // Add counts an occurrence.
 func (s *Streak) Add(at time.Duration) {
 	if s.Count == 0 {

@@ -109,6 +109,7 @@ func (w *World) observeRequest(r *history.Request) []*graph.Edit {
 	w.observeRejection(call)
 	if r.Verb != "watch" {
 		op.Last = call
+		op.Waited += r.Took
 		w.observeTarget(call, len(attributed) > 0 || len(w.attributions[r.UID]) > 0)
 	}
 	return attributed

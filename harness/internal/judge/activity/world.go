@@ -28,6 +28,8 @@ type World struct {
 	Faults []*Fault
 	// Operators are those ever installed, in order.
 	Operators []*Operator
+	// Experiments are the marks of those that followed the steps.
+	Experiments []Experiment
 	// TornDown is set from the Teardown mark on.
 	TornDown bool
 
@@ -39,6 +41,8 @@ type World struct {
 	targets      map[targetKey]*Target
 	rejections   map[rejectionKey]*Rejection
 	locks        map[history.Ref]*Lock
+	failures     map[*graph.Object]*Failure
+	stubCalls    map[*graph.Object]StubCall
 	installs     map[history.Ref][]*Operator
 	// rbacChanged is when a Role, a binding or a ServiceAccount last changed or went.
 	rbacChanged time.Duration
@@ -51,6 +55,7 @@ func New() *World {
 		attributions: map[types.UID][]attribution{}, unanswered: map[history.Ref]attribution{}, sweeps: map[schema.GroupResource]sweep{},
 		targets: map[targetKey]*Target{}, rejections: map[rejectionKey]*Rejection{},
 		locks: map[history.Ref]*Lock{}, installs: map[history.Ref][]*Operator{},
+		failures: map[*graph.Object]*Failure{}, stubCalls: map[*graph.Object]StubCall{},
 	}
 }
 
@@ -61,6 +66,8 @@ type News struct {
 	// Attributed are the edits that are now known to be an operator's. Each edit is
 	// attributed at most once, with or after its own news.
 	Attributed []*graph.Edit
+	// Line is set for a line of a log.
+	Line *Line
 }
 
 // Observe takes the next record.
@@ -78,16 +85,13 @@ func (w *World) Observe(record history.Record) News {
 	case record.Operator != nil:
 		w.observeOperator(record.Operator)
 	case record.Line != nil:
-		w.operator(record.Line.Operator).Log.add(w.Now, record.Line.Text)
+		return News{Line: w.observeLine(record.Line)}
 	case record.Fault != nil:
 		w.observeFault(record.Fault)
-	case record.Step != nil && record.Step.Phase == history.Began:
-		w.Step = *record.Step
-	case record.Step != nil && record.Step.Phase == history.Passed && record.Step.Traits.Has(history.Submits):
-		w.Adopt(record.Step.Objects)
-	case record.Mark != nil && record.Mark.Kind == history.Teardown:
-		w.TornDown = true
-		w.Step = history.Step{Verb: "teardown"}
+	case record.Step != nil:
+		w.observeStep(record.Step)
+	case record.Mark != nil:
+		w.observeMark(record.Mark)
 	}
 	return News{}
 }
@@ -95,6 +99,9 @@ func (w *World) Observe(record history.Record) News {
 func (w *World) observeChange(change *history.Change) News {
 	edit := w.Graph.Observe(change)
 	if edit == nil {
+		if graph.IsEvent(history.RefOf(change.Object)) {
+			w.observeEvent(change)
+		}
 		if o := w.ByUID(change.Object.GetUID()); o != nil && o.Foreign {
 			delete(w.attributions, o.UID)
 		}
@@ -106,5 +113,6 @@ func (w *World) observeChange(change *history.Change) News {
 	case o.IsRBAC() && edit.Type != history.Added && !o.Creator.Known():
 		w.rbacChanged = w.Now
 	}
+	w.observeProgress(edit)
 	return News{Edit: edit, Attributed: w.attributeNew(edit)}
 }

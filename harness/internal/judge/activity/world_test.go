@@ -131,3 +131,15 @@ func TestChildOfALeftoverIsForeign(t *testing.T) {
 	assert.True(t, w.Find(s.Ref("Pod/replacement")).Foreign)
 	assert.Empty(t, w.Unready())
 }
+
+func TestAnUnproxiedOperatorGoesByItsFieldManager(t *testing.T) {
+	for manager, want := range map[string]bool{"kuberay-operator": true, "kubectl-edit": false, "kube-controller-manager": false} {
+		s := activitytest.New("ns", nil)
+		s.Install("op", "run")
+		s.Records[len(s.Records)-1].Operator.Unproxied = true
+		s.Add("Service/s")
+		s.Records[len(s.Records)-1].Change.Manager = manager
+		w, _ := fold(s)
+		assert.Equal(t, want, w.Find(s.Ref("Service/s")).Creator.Known(), manager)
+	}
+}

@@ -2,10 +2,11 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
-	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
 )
 
 // acceptedWrites promises that no write is still being rejected, again and again.
@@ -16,7 +17,7 @@ func (acceptedWrites) broken(v view) []violation {
 	for _, rejection := range v.Rejections() {
 		request := rejection.Call.Request
 		ref := v.RefOf(request)
-		if rejection.Count < quiescence.Insistent || v.now >= v.Lapses(rejection.Streak) ||
+		if rejection.Count < activity.Insistent || v.now >= v.Lapses(rejection.Streak) ||
 			!v.Operator(request.Operator).Present() || v.except.Hide(ref, field.Of(request.Subresource)) {
 			continue
 		}
@@ -27,4 +28,8 @@ func (acceptedWrites) broken(v view) []violation {
 		})
 	}
 	return violations
+}
+
+func (acceptedWrites) judged(v view) bool {
+	return slices.ContainsFunc(v.Operators, func(op *activity.Operator) bool { return op.Requests > 0 })
 }

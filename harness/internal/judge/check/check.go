@@ -27,6 +27,8 @@ const (
 	convergesName = "converges"
 	quiescesName  = "quiesces"
 	cleansUpName  = "cleans-up"
+	// Idempotent is the check for which a run ends with experiments.
+	Idempotent = "idempotent"
 )
 
 // due is when a promise that does not hold becomes a finding.
@@ -54,8 +56,10 @@ var table = []definition{
 	{"single-writer", fail, atDeadline, func() checker { return &singleWriter{} }},
 	{quiescesName, fail, atDeadline, func() checker { return quiesces{} }},
 	{"truthful-status", fail, atDeadline, func() checker { return truthfulStatus{} }},
+	{"follows-spec", fail, atDeadline, func() checker { return newFollowsSpec() }},
+	{Idempotent, fail, atOnce, func() checker { return &idempotent{} }},
 	{"single-installer", warn, atDeadline, func() checker { return singleInstaller{} }},
-	{cleansUpName, fail, afterTeardown, func() checker { return cleansUp{} }},
+	{cleansUpName, fail, afterTeardown, func() checker { return &cleansUp{} }},
 	{"upgrade-equals-fresh", ignore, elsewhere, nil},
 	{"same-end-state", fail, elsewhere, nil},
 }
@@ -81,15 +85,24 @@ type observer interface {
 	observe(v view, record history.Record, news activity.News)
 }
 
+// narrow is a checker that some runs give nothing to judge.
+type narrow interface {
+	judged(v view) bool
+}
+
 // view is what a check sees.
 type view struct {
 	*activity.World
-	rest   *quiescence.Tracker
-	except field.Exceptions
-	now    time.Duration
-	// closing means that a wait has ended, so nothing is left to ripen.
+	tracker *quiescence.Tracker
+	except  field.Exceptions
+	now     time.Duration
+	// closing means that a wait has ended, and with it every grace period.
 	closing bool
+	literal bool
 }
+
+// expected reports whether o is in a state that the scenario has asked for.
+func (v view) expected(o *graph.Object) bool { return !v.literal && v.AsExpected(o) }
 
 // hides reports whether an exception covers a field of o, or anything above o.
 func (v view) hides(o *graph.Object, path field.Path) bool {

@@ -59,8 +59,13 @@ func TestConverges(t *testing.T) {
 		"a failed Job that was tried again": {func(r *run) {
 			r.op.Create("Job/a", r.OwnedBy(db), `status: {conditions: [{type: Failed, status: "True"}]}`)
 			r.Add("Pod/a", r.OwnedBy("Job/a"), "status: {phase: Failed}")
-			r.op.Create("Job/b", r.OwnedBy(db))
+			r.op.Create("Job/b", r.OwnedBy(db), completeJob)
 		}, nil},
+		"a Job that never ends": {func(r *run) { r.op.Create("Job/a", r.OwnedBy(db)) }, only("converges JobUnfinished Database/db")},
+		"a failed Job, and another kind of Job": {func(r *run) {
+			r.op.Create("Job/a", r.OwnedBy(db), `status: {conditions: [{type: Failed, status: "True"}]}`)
+			r.op.Create("Job/b", r.OwnedBy(db), completeJob, "spec: {template: {spec: {containers: [{name: backup}]}}}")
+		}, only("converges JobFailed Database/db")},
 		"a child with only a label":      {func(r *run) { r.op.Create("Pod/p", "metadata: {labels: {of: db}}") }, only("converges PodNotReady Database/db")},
 		"a user's pod with the label":    {func(r *run) { r.Add("Pod/p", "metadata: {labels: {of: db}}") }, nil},
 		"a resource that is passed over": {func(r *run) { r.Add("Database/second") }, only("converges OperatorSilent Database/second")},
@@ -79,8 +84,13 @@ func TestTruthfulStatus(t *testing.T) {
 	list := func(r *run) { r.op.Update(db, fmt.Sprintf("status: {nodes: [{podUID: %s}]}", r.UID("Pod/db-1"))) }
 	empty := func(r *run) { r.Remove("Pod/db-0"); r.Remove("Pod/db-1") }
 	verdicts{
-		"a live UID":         {list, nil},
-		"a dead UID":         {func(r *run) { list(r); r.Remove("Pod/db-1") }, only("truthful-status StaleUID Database/db")},
+		"a live UID": {list, nil},
+		"a dead UID": {func(r *run) { list(r); r.Remove("Pod/db-1") }, only("truthful-status StaleUID Database/db")},
+		"a finished Job's UID": {func(r *run) {
+			r.op.Create("Job/a", r.OwnedBy(db), completeJob)
+			r.op.Update(db, fmt.Sprintf("status: {lastBackup: %s}", r.UID("Job/a")))
+			r.Remove("Job/a")
+		}, nil},
 		"Ready over unready": {func(r *run) { r.breakPod(unreadyPod) }, only("truthful-status ReadyOverUnready Database/db")},
 		"honest":             {func(r *run) { r.breakPod(unreadyPod); r.op.Update(db, unreadyPod) }, nil},
 		"its set is deleted": {func(r *run) { r.Remove(set); empty(r) }, only("truthful-status ReadyWithoutPods Database/db")},
@@ -150,8 +160,10 @@ func TestKeepsData(t *testing.T) {
 			r.Swap()
 			r.op.Ask("delete", pvc).Took = 5 * time.Millisecond
 		}, nil},
-		"with its resource": {func(r *run) { r.Terminate(db); r.op.Delete(pvc) }, nil},
-		"by a step":         {func(r *run) { r.Remove(pvc) }, nil},
+		"one member is rebuilt": {func(r *run) { r.op.Delete(pvc); r.op.Delete("Pod/db-1") }, nil},
+		"no other has the data": {func(r *run) { r.Set("Pod/db-0", unreadyPod); r.op.Delete(pvc); r.op.Delete("Pod/db-1") }, lost},
+		"with its resource":     {func(r *run) { r.Terminate(db); r.op.Delete(pvc) }, nil},
+		"by a step":             {func(r *run) { r.Remove(pvc) }, nil},
 	}.execute(t, nil, func(r *run) { r.Mark(history.Teardown) })
 }
 
@@ -186,21 +198,28 @@ func TestNoCrash(t *testing.T) {
 	logs := func(line string) func(*run) { return func(r *run) { r.op.Log(line) } }
 	paused := func(r *run) { r.Fault("pause", history.Fired); r.Fault("pause", history.Healed) }
 	verdicts{
-		"Go":                   {logs("panic: runtime error: invalid memory address"), panicked},
-		"controller-runtime":   {logs(`{"level":"error","msg":"Observed a panic","panic":"nil"}`), panicked},
-		"Rust":                 {logs("thread 'tokio-runtime-worker' panicked at src/main.rs:3:5:"), panicked},
-		"Java":                 {logs(`Exception in thread "main" java.lang.NullPointerException`), panicked},
-		"a null dereference":   {logs("AttributeError: 'NoneType' object has no attribute 'get'"), panicked},
-		"a missing key":        {logs("KeyError: 'tuning'"), panicked},
-		"a key under a fault":  {func(r *run) { r.Fault("api", history.Fired); r.op.Log("KeyError: 'items'") }, nil},
-		"a lost connection":    {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
-		"a handled exception":  {logs("Traceback (most recent call last):"), nil},
-		"a word in passing":    {logs("recover-panic is on; do not panic"), nil},
-		"an exit":              {func(r *run) { r.op.Exit(1, false) }, exited},
-		"told to stop":         {func(r *run) { r.op.Exit(143, true) }, nil},
-		"killed by a fault":    {func(r *run) { r.Fault("crash", history.Firing); r.op.Exit(137, false) }, nil},
-		"failing after a kill": {func(r *run) { r.Fault("crash", history.Fired); r.op.Exit(1, false) }, exited},
-		"its lease ran out":    {func(r *run) { r.op.Create("Lease/op"); paused(r); r.op.Exit(1, false) }, nil},
+		"Go":                  {logs("panic: runtime error: invalid memory address"), panicked},
+		"controller-runtime":  {logs(`{"level":"error","msg":"Observed a panic","panic":"nil"}`), panicked},
+		"Rust":                {logs("thread 'tokio-runtime-worker' panicked at src/main.rs:3:5:"), panicked},
+		"Java":                {logs(`Exception in thread "main" java.lang.NullPointerException`), panicked},
+		"a null dereference":  {logs("AttributeError: 'NoneType' object has no attribute 'get'"), panicked},
+		"a missing key":       {logs("KeyError: 'tuning'"), panicked},
+		"a key under a fault": {func(r *run) { r.Fault("api", history.Fired); r.op.Log("KeyError: 'items'") }, nil},
+		"a lost connection":   {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
+		"a handled exception": {logs("Traceback (most recent call last):"), nil},
+		"a key in a debug line": {func(r *run) {
+			for _, line := range []string{"DEBUG using the default", "Traceback (most recent call last):", "  File x", "KeyError: 'tls'"} {
+				r.op.Log(line)
+			}
+		}, nil},
+		"an exit for new certificates": {func(r *run) { r.op.Log("certificates have changed"); r.op.Exit(0, false) }, nil},
+		"an exit for no reason":        {func(r *run) { r.op.Exit(0, false) }, exited},
+		"a word in passing":            {logs("recover-panic is on; do not panic"), nil},
+		"an exit":                      {func(r *run) { r.op.Exit(1, false) }, exited},
+		"told to stop":                 {func(r *run) { r.op.Exit(143, true) }, nil},
+		"killed by a fault":            {func(r *run) { r.Fault("crash", history.Firing); r.op.Exit(137, false) }, nil},
+		"failing after a kill":         {func(r *run) { r.Fault("crash", history.Fired); r.op.Exit(1, false) }, exited},
+		"its lease ran out":            {func(r *run) { r.op.Create("Lease/op"); paused(r); r.op.Exit(1, false) }, nil},
 		"the cluster stalls": {func(r *run) {
 			r.op.Create("Lease/op")
 			r.Record(history.Record{Request: &history.Request{
@@ -274,3 +293,5 @@ func TestSingleInstaller(t *testing.T) {
 		"one after the other": {func(r *run) { r.Install("a", "helm", class).Uninstall(); install(r, "b", "olm", class) }, nil},
 	}.execute(t, nil, settle)
 }
+
+const completeJob = `status: {conditions: [{type: Complete, status: "True"}]}`

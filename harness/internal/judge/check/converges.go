@@ -5,11 +5,13 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
-// converges promises that each custom resource, and all under it, gets ready.
+// converges promises that each custom resource, and all under it, gets ready, and that
+// errors about it stop.
 type converges struct{}
 
 func (converges) broken(v view) []violation {
@@ -27,7 +29,16 @@ func (converges) broken(v view) []violation {
 		}
 		violations = append(violations, found)
 	}
-	for _, resource := range v.rest.Unanswered() {
+	for _, root := range failing(v) {
+		if failure := v.Failing(root, v.now); stuck[root] == nil {
+			stuck[root] = []*graph.Object{root}
+			violations = append(violations, violation{
+				object: root.Ref, since: failure.Since, fallback: explain.ReconcileFailing, story: about(root.Ref),
+				message: fmt.Sprintf("the operator keeps reporting errors about %s", root.Ref),
+			})
+		}
+	}
+	for _, resource := range v.tracker.Unanswered() {
 		if stuck[resource] == nil && neglected(v, resource) {
 			violations = append(violations, violation{
 				object: resource.Ref, since: resource.Born, fallback: graph.NotReady, story: about(resource.Ref),
@@ -36,6 +47,19 @@ func (converges) broken(v view) []violation {
 		}
 	}
 	return violations
+}
+
+func (converges) judged(v view) bool { return v.HasHadResources() }
+
+// failing lists the resources about which errors keep coming, with no fault or step to account for that.
+func failing(v view) []*graph.Object {
+	found := graph.Set{}
+	if !v.Faulted() && !slices.ContainsFunc(v.Operators, v.PermissionsRevoked) {
+		for root := range v.Failures() {
+			found.Put(root, v.Failing(root, v.now) != nil && !root.Gone && !v.hides(root, nil) && !v.expected(root) && !v.Abandoned(root))
+		}
+	}
+	return found.Sorted()
 }
 
 // neglected reports whether a resource has been passed over. Nothing says that it
@@ -52,7 +76,7 @@ func unready(v view) (stuck map[*graph.Object][]*graph.Object, roots []*graph.Ob
 	depth, found := map[*graph.Object]int{}, graph.Set{}
 	for _, o := range v.Unready().Sorted() {
 		root := v.Root(o)
-		if root == nil || root.Gone || !v.HoldsUp(o) || v.hides(o, o.Flaw.Field) || o.Custom && v.Abandoned(o) {
+		if root == nil || root.Gone || !v.HoldsUp(o) || v.hides(o, o.Flaw.Field) || o.Custom && v.Abandoned(o) || v.expected(o) {
 			continue
 		}
 		stuck[root], depth[o], found[root] = append(stuck[root], o), len(v.Lineage(o)), struct{}{}

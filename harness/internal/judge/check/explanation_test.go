@@ -53,7 +53,7 @@ func TestEachCauseHasItsOwnReasonAndWords(t *testing.T) {
 		"ClaimPending": {
 			happen: (*run).grow,
 			keep:   func(r *run) { r.op.Ask("get", newPVC) },
-			want:   []string{`class "late" binds when a pod uses the PVC`, "StatefulSet/db still has replicas: 2", "cycle", "has read " + newPVC + " 30 times"},
+			want:   []string{`StorageClass "late" binds when a pod uses the PVC`, "StatefulSet/db still has replicas: 2", "cycle", "has read " + newPVC + " 30 times"},
 		},
 		"NoAddress": {
 			happen: func(r *run) {
@@ -81,7 +81,7 @@ func TestEachCauseHasItsOwnReasonAndWords(t *testing.T) {
 				helm.Uninstall()
 				r.Remove("StorageClass/certs")
 			},
-			want: []string{`its class "certs" does not exist`, `during step "remove the chart"`, `helm (as "a", uninstalled at`, `olm (as "b")`},
+			want: []string{`its StorageClass "certs" does not exist`, `during step "remove the chart"`, `helm (as "a", uninstalled at`, `olm (as "b")`},
 		},
 		"Forbidden": {
 			happen: func(r *run) {

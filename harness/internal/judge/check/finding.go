@@ -48,7 +48,7 @@ func (j *Judge) outages(now time.Duration) []breach {
 		c = verb("settle")
 	}
 	var breaches []breach
-	for _, outage := range j.rest.Outages(now) {
+	for _, outage := range j.tracker.Outages(now) {
 		breaches = append(breaches, breach{c, violation{
 			object: outage.Operator.Ref(), message: outage.Text, since: outage.Since, fallback: outage.Reason,
 			story: func(e *explain.Explainer) *explain.Story { return e.Outage(outage) },
@@ -83,8 +83,8 @@ func (j *Judge) isExcused(finding reports.Finding) bool {
 // cause can change while the promise stays broken.
 func (j *Judge) excuse(findings []history.FindingPattern, now time.Duration) {
 	j.excuses = append(j.excuses, findings...)
-	j.findings = slices.DeleteFunc(j.findings, j.isExcused)
-	pending := j.pending(now)
+	j.outcome.Findings = slices.DeleteFunc(j.outcome.Findings, j.isExcused)
+	pending := j.everything(now)
 	for i, finding := range j.explain(pending, now) {
 		if j.isExcused(finding) {
 			j.excused[pending[i].promise()] = true
@@ -95,17 +95,18 @@ func (j *Judge) excuse(findings []history.FindingPattern, now time.Duration) {
 func (j *Judge) decide(breaches []breach, now time.Duration) {
 	var fresh []breach
 	for _, b := range j.standing(breaches, now) {
-		if !j.decided[b.promise()] {
+		// What the twin sets off is the harness's doing.
+		if !j.decided[b.promise()] && (b.check.due != atOnce || j.world.Latest(history.Twin).Kind == "") {
 			j.decided[b.promise()] = true
 			fresh = append(fresh, b)
 		}
 	}
-	j.findings = append(j.findings, j.explain(fresh, now)...)
+	j.add(j.explain(fresh, now))
 }
 
 func (j *Judge) explainer(now time.Duration) *explain.Explainer {
-	loops := slices.DeleteFunc(j.rest.Loops(now), func(loop *quiescence.Churn) bool { return !j.rest.Certain(loop) })
-	return explain.New(j.world, now, j.rest.Outages(now), loops)
+	loops := slices.DeleteFunc(j.tracker.Loops(now), func(loop *quiescence.Churn) bool { return !j.tracker.Certain(loop) })
+	return explain.New(j.world, now, j.tracker.Outages(now), loops)
 }
 
 func (j *Judge) explain(breaches []breach, now time.Duration) []reports.Finding {
@@ -139,6 +140,7 @@ func (j *Judge) finding(b breach, now time.Duration, explainer *explain.Explaine
 	if finding.Explanation = slices.DeleteFunc(lines, func(line string) bool { return line == b.message }); len(finding.Explanation) == 0 {
 		finding.Explanation = []string{b.message}
 	}
+	finding.Headline, finding.Facts = brief(b, story, finding.Explanation)
 	named := map[string]bool{finding.Object: true}
 	for _, ref := range slices.Concat(b.related, story.Related) {
 		if name := ref.String(); !named[name] {
@@ -149,6 +151,27 @@ func (j *Judge) finding(b breach, now time.Duration, explainer *explain.Explaine
 	return finding
 }
 
+// shownFacts is how many lines stand under a headline.
+const shownFacts = 4
+
+// brief puts the cause first. A violation with a reason of its own is its own cause.
+func brief(b breach, story *explain.Story, explanation []string) (headline string, facts []string) {
+	headline = story.Headline()
+	stubbed := story.Reason == explain.StubCannotAnswer
+	if headline == "" || b.reason != "" && !stubbed {
+		return b.message, slices.DeleteFunc(slices.Clone(explanation[:min(len(explanation), shownFacts)]), func(line string) bool { return line == b.message })
+	}
+	var last []string
+	switch {
+	case stubbed:
+		last = []string{explain.StubCure}
+	case b.step != nil:
+		last = []string{fmt.Sprintf("step %q failed: %s", graph.StepName(*b.step), b.message)}
+	}
+	facts = slices.DeleteFunc(slices.Clone(story.Facts(shownFacts-len(last))), func(line string) bool { return strings.HasSuffix(headline, line) })
+	return headline, append(facts, last...)
+}
+
 // observeDeadline decides what does not hold. A wait that ran out never passes
 // in silence: if no check objects, the lack of rest is the finding.
 func (j *Judge) observeDeadline(now time.Duration) {
@@ -157,7 +180,7 @@ func (j *Judge) observeDeadline(now time.Duration) {
 	if j.stepFailed || slices.ContainsFunc(pending, func(b breach) bool { return b.check.level == fail }) {
 		return
 	}
-	unrest := j.rest.Quiet(now, j.tolerated(now))
+	unrest := j.tracker.Quiet(now, j.tolerated(now))
 	why := cmp.Or(unrest.Why, "a request was still in flight, or rest came too late")
 	b := breach{verb("settle"), violation{reason: "NotAtRest", message: "the run did not come to rest: " + why, story: setting(nil)}}
 	if churn := unrest.Churn; churn != nil {
@@ -181,5 +204,5 @@ func (j *Judge) observeStep(step *history.Step) {
 		v.object = explain.UnreadyFirst(j.world, step.Objects)[0]
 	}
 	v.story = func(e *explain.Explainer) *explain.Story { return e.Step(step) }
-	j.findings = append(j.findings, j.explain([]breach{{verb(step.Verb), v}}, j.world.Now)...)
+	j.add(j.explain([]breach{{verb(step.Verb), v}}, j.world.Now))
 }

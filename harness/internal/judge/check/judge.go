@@ -12,16 +12,19 @@ import (
 
 // Judge judges one run. It is not safe for concurrent use.
 type Judge struct {
-	world  *activity.World
-	rest   *quiescence.Tracker
-	checks []*check
+	world   *activity.World
+	work    *work
+	tracker *quiescence.Tracker
+	checks  []*check
 
-	findings []reports.Finding
+	outcome Outcome
 	// decided and excused hold what must not be reported again.
 	decided, excused map[promise]bool
 	excuses          []history.FindingPattern
 	// stepFailed means that the step that began last has a finding of its own.
 	stepFailed bool
+	// literal is set while the checks are to overlook nothing that was expected.
+	literal bool
 
 	installed, lastChange time.Duration
 	writes, restarts      int
@@ -36,20 +39,21 @@ type promise struct {
 // NewJudge returns a judge with the default checks, which a Header configures.
 func NewJudge() *Judge {
 	w := activity.New()
-	return &Judge{world: w, rest: quiescence.NewTracker(w), checks: configure(nil), decided: map[promise]bool{}, excused: map[promise]bool{}}
+	return &Judge{world: w, work: newWork(), tracker: quiescence.NewTracker(w), checks: configure(nil), decided: map[promise]bool{}, excused: map[promise]bool{}}
 }
 
 // Observe takes the next record.
 func (j *Judge) Observe(record history.Record) {
 	if record.Header != nil {
 		j.checks = configure(record.Header.Checks)
-		j.rest.Except = j.check(quiescesName).except
+		j.tracker.Except = j.check(quiescesName).except
 	}
 	if record.Mark != nil {
 		j.observeMark(record.Mark, max(j.world.Now, record.At))
 	}
 	news := j.world.Observe(record)
-	j.rest.Observe(record, news)
+	j.tracker.Observe(record, news)
+	j.work.observe(j.world, record, news)
 	for _, c := range j.checks {
 		if o, observes := c.checker.(observer); observes {
 			o.observe(j.view(c, j.world.Now, false), record, news)
@@ -78,6 +82,8 @@ func (j *Judge) observeMark(mark *history.Mark, now time.Duration) {
 		j.observeDeadline(now)
 	case history.Excused:
 		j.excuse(mark.Findings, now)
+	case history.Teardown:
+		j.weigh(now)
 	case history.TornDown:
 		j.decide(j.broken(afterTeardown, now, true), now)
 	}
@@ -88,7 +94,7 @@ func (j *Judge) check(name string) *check {
 }
 
 func (j *Judge) view(c *check, now time.Duration, closing bool) view {
-	return view{World: j.world, rest: j.rest, except: c.except, now: now, closing: closing}
+	return view{World: j.world, tracker: j.tracker, except: c.except, now: now, closing: closing, literal: j.literal}
 }
 
 // Rest says why the run is not at rest, or nothing if it is. wait is positive if
@@ -97,18 +103,18 @@ func (j *Judge) Rest(now time.Duration) (wait time.Duration, why string) {
 	if outages := j.standing(j.outages(now), now); len(outages) > 0 {
 		return 0, outages[0].message
 	}
-	unrest := j.rest.Quiet(now, j.tolerated(now))
+	unrest := j.tracker.Quiet(now, j.tolerated(now))
 	return unrest.Wait, unrest.Why
 }
 
 // tolerated lists the loops that the scenario puts up with. Rest would never
 // come if it waited for them.
 func (j *Judge) tolerated(now time.Duration) []*quiescence.Churn {
-	loops := j.rest.Loops(now)
+	loops := j.tracker.Loops(now)
 	c := j.check(quiescesName)
 	return slices.DeleteFunc(loops, func(loop *quiescence.Churn) bool {
 		if c.level != fail {
-			return !j.rest.Certain(loop)
+			return !j.tracker.Certain(loop)
 		}
 		return len(j.excuses) == 0 || len(j.standing([]breach{{c, loopViolation(loop)}}, now)) > 0
 	})
@@ -126,9 +132,16 @@ func (j *Judge) Open(now time.Duration) []reports.Finding {
 	return open
 }
 
-// Explained lists what would be found if time ran out now, warnings too.
+// Explained lists what would be found if time ran out now, warnings too, and even
+// in a state that a step has expected: a settle may ask for that very finding.
 func (j *Judge) Explained(now time.Duration) []reports.Finding {
-	return j.explain(j.standing(j.pending(now), now), now)
+	return j.explain(j.standing(j.everything(now), now), now)
+}
+
+func (j *Judge) everything(now time.Duration) []breach {
+	j.literal = true
+	defer func() { j.literal = false }()
+	return j.pending(now)
 }
 
 // pending is all that a deadline would decide.
@@ -137,7 +150,7 @@ func (j *Judge) pending(now time.Duration) []breach {
 }
 
 // Findings lists all that has been decided, in the order in which it was.
-func (j *Judge) Findings() []reports.Finding { return slices.Clone(j.findings) }
+func (j *Judge) Findings() []reports.Finding { return slices.Clone(j.outcome.Findings) }
 
 // Resources lists the run's top-level custom resources.
 func (j *Judge) Resources() []history.Ref {
@@ -179,10 +192,10 @@ func (j *Judge) Bypassed() []string {
 }
 
 func (j *Judge) observeCost(record history.Record) {
-	if j.world.TornDown {
+	if j.world.TornDown || len(j.world.Experiments) > 0 {
 		return
 	}
-	j.writes, j.lastChange = j.rest.Writes, j.rest.LastChange()
+	j.writes, j.lastChange = j.tracker.Writes, j.tracker.LastChange()
 	switch op := record.Operator; {
 	case op != nil && op.Event == history.Installed && j.installed == 0:
 		j.installed = j.world.Now
@@ -191,7 +204,7 @@ func (j *Judge) observeCost(record history.Record) {
 	}
 }
 
-// Cost is what the operators needed before teardown. Writes are those that
+// Cost is what the operators needed for the steps. Writes are those that
 // changed something other than a lock or a heartbeat.
 func (j *Judge) Cost() reports.Cost {
 	return reports.Cost{ConvergeSeconds: seconds(max(0, j.lastChange-j.installed)), Writes: j.writes, Restarts: j.restarts}

@@ -54,7 +54,7 @@ func (k *keepsData) broken(v view) []violation {
 		pvc := k.deleted[0].pvc
 		k.deleted = k.deleted[1:]
 		needer, fact := k.neededBy(v, pvc)
-		if needer == nil || v.hides(pvc, nil) {
+		if needer == nil || v.hides(pvc, nil) || k.rebuilt(v, pvc) {
 			continue
 		}
 		deletion := pvc.Deletion
@@ -66,6 +66,35 @@ func (k *keepsData) broken(v view) []violation {
 		})
 	}
 	return violations
+}
+
+func (k *keepsData) judged(view) bool { return len(k.bound) > 0 }
+
+// rebuilt reports whether the operator deleted the PVC's pod too, while another
+// member had the data. That is how one member is built again from the others.
+func (k *keepsData) rebuilt(v view, pvc *graph.Object) bool {
+	i := slices.IndexFunc(k.users[pvc], func(pod *graph.Object) bool { return pod.Deletion != nil && pod.Deletion.By.Known() })
+	set, ordinal := v.Template(pvc)
+	var pod *graph.Object
+	if i >= 0 {
+		pod = k.users[pvc][i]
+	} else if set != nil {
+		pod = v.Find(history.Ref{Kind: "Pod", Namespace: set.Namespace, Name: fmt.Sprintf("%s-%d", set.Name, ordinal)})
+		if pod != nil && pod.Deletion == nil {
+			pod = pod.Predecessor
+		}
+	}
+	if pod == nil || pod.Deletion == nil || !pod.Deletion.By.Known() || (pod.Deletion.At-pvc.Deletion.At).Abs() > watchLag {
+		return false
+	}
+	for other := range k.bound {
+		if other.Deletion == nil && slices.ContainsFunc(v.Users(other.Ref).Sorted(), func(member *graph.Object) bool {
+			return member.Name != pod.Name && member.Flaw == nil && member.BornVersion < pvc.Deletion.Version && v.Parent(member) == v.Parent(pod)
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // neededBy finds a pod that mounted the PVC and was meant to stay, or a

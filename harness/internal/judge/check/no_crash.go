@@ -16,12 +16,14 @@ import (
 
 var (
 	// panicLine is how the common runtimes report a fault that the program did not
-	// handle, or a null dereference that it survived, as a recovered panic is. Any
-	// other traceback is not one: correct programs log those too.
+	// handle, and nullLine a null dereference. Any other traceback is no panic:
+	// correct programs log those too.
 	panicLine = regexp.MustCompile(`^panic: |^fatal error: |Observed a panic|"panic: |\[recovered\]|http: panic serving|` +
-		`thread '.*' .*panicked at|^Exception in thread |^Unhandled exception\. |UnhandledPromiseRejection|^Fatal Python error|^Segmentation fault|` +
-		`^(Attribute|Type)Error: .*'NoneType'|^TypeError: Cannot read properties of|^(Caused by: )?java\.lang\.NullPointerException|^System\.NullReferenceException`)
+		`thread '.*' .*panicked at|^Exception in thread |^Unhandled exception\. |UnhandledPromiseRejection|^Fatal Python error|^Segmentation fault`)
+	nullLine   = regexp.MustCompile(`^((Attribute|Type)Error: .*'NoneType'|TypeError: Cannot read properties of|(Caused by: )?java\.lang\.NullPointerException|System\.NullReferenceException)`)
 	panicWords = []string{"panic", "atal ", "xception", "Unhandled", "recovered", "Segmentation", "Error: "}
+	// reloadLine is why a program that cannot swap its certificates or settings says that it ends.
+	reloadLine = regexp.MustCompile(`(?i)reload|restart|rotat|certificate|config.* chang`)
 	// lossLine marks a panic as the way in which a program gives up its lease or permissions.
 	lossLine = regexp.MustCompile(`(?i)leader ?election|leadership|\blease|forbidden|unauthorized`)
 )
@@ -39,6 +41,8 @@ const (
 // noCrash promises that the operator neither panics nor exits of its own accord.
 type noCrash struct {
 	suspects []crash
+	// configured is when a Secret or a ConfigMap of no resource last changed.
+	configured time.Duration
 }
 
 // crash is a panic, or an exit if it has no text.
@@ -52,10 +56,13 @@ type crash struct {
 	deprived bool
 }
 
-func (n *noCrash) observe(v view, record history.Record, _ activity.News) {
+func (n *noCrash) observe(v view, record history.Record, news activity.News) {
+	if edit := news.Edit; edit != nil && edit.Type == history.Modified && edit.Object.Is("Secret", "ConfigMap") && !edit.Object.IsLock() && v.Root(edit.Object) == nil {
+		n.configured = v.now
+	}
 	suspect := crash{at: v.now, step: v.Step}
 	switch line, exit := record.Line, record.Operator; {
-	case line != nil && isPanic(v, line.Text):
+	case line != nil && isPanic(v, *news.Line, line.Text) && !stopping(v, line.Operator):
 		suspect.writer, suspect.text = graph.Writer{Operator: line.Operator, Instance: line.Instance}, activity.Gist(line.Text)
 	case exit != nil && exit.Event == history.Exited && !exit.Stopped:
 		suspect.writer, suspect.code = graph.Writer{Operator: exit.Name, Instance: exit.Instance}, exit.ExitCode
@@ -70,12 +77,33 @@ func (n *noCrash) observe(v view, record history.Record, _ activity.News) {
 	}
 }
 
-// isPanic lets off a runtime exception once a fault has begun: a program that takes an
-// error's body for the object, and then tries again, has come to no harm.
-func isPanic(v view, text string) bool {
-	return slices.ContainsFunc(panicWords, func(word string) bool { return strings.Contains(text, word) }) && panicLine.MatchString(text) ||
-		len(v.Faults) == 0 && activity.RuntimeException.MatchString(text)
+// isPanic lets off an exception that was logged below the level of an error, and
+// so was handled. Once a fault has begun it lets off a runtime exception too: a program
+// that takes an error's body for the object, and then tries again, has come to no harm.
+func isPanic(v view, line activity.Line, text string) bool {
+	if !slices.ContainsFunc(panicWords, func(word string) bool { return strings.Contains(text, word) }) {
+		return false
+	}
+	if panicLine.MatchString(text) {
+		return activity.LevelOf(text) != activity.Info
+	}
+	handled := line.Level == activity.Info || line.Level == activity.Warning
+	return !handled && (nullLine.MatchString(text) || len(v.Faults) == 0 && activity.RuntimeException.MatchString(text))
 }
+
+// stopping reports whether the harness has told an operator to end, for a restart.
+func stopping(v view, name string) bool {
+	restart := v.Latest(history.Restart)
+	return restart.Kind != "" && v.now-restart.At < killMemory && !v.Operator(name).StartedSince(restart.At)
+}
+
+// reloads reports whether an exit was how the operator takes up new certificates or settings.
+func (n *noCrash) reloads(op *activity.Operator, c crash) bool {
+	return c.code == 0 && op.Exits.Count < activity.Insistent &&
+		(n.configured > 0 && c.at-n.configured < leaseMemory*2 || slices.ContainsFunc(before(op.Log.Lines, c.at), reloadLine.MatchString))
+}
+
+func (*noCrash) judged(v view) bool { return len(v.Operators) > 0 }
 
 func (n *noCrash) broken(v view) []violation {
 	var violations []violation
@@ -88,7 +116,7 @@ func (n *noCrash) broken(v view) []violation {
 		case c.text != "" && (!excused || !lossLine.MatchString(c.text)):
 			found.reason, found.message = "Panic", fmt.Sprintf("operator %s panicked: %s", op.Name, field.Clip(c.text, 200))
 			found.facts = append([]string{fmt.Sprintf("%s logged at %s: %s", c.writer, graph.Clock(c.at), c.text)}, after(op.Log.Lines, c.text)...)
-		case c.text == "" && !excused && !killed(v, c):
+		case c.text == "" && !excused && !killed(v, c) && !n.reloads(op, c):
 			found.reason, found.message = "Exited", fmt.Sprintf("operator %s exited with code %d", op.Name, c.code)
 			found.facts = append([]string{fmt.Sprintf("%s exited at %s, and nothing had told it to", c.writer, graph.Clock(c.at))}, before(op.Log.Lines, c.at)...)
 		default:
@@ -102,50 +130,6 @@ func (n *noCrash) broken(v view) []violation {
 		violations = append(violations, found)
 	}
 	return violations
-}
-
-// deprived reports whether a fault or a step has taken the operator's lease or
-// permissions, or its installer has not given it those permissions yet.
-func deprived(v view, op *activity.Operator) bool {
-	lately := v.now - leaseMemory
-	if denied := op.Denied; denied != nil && denied.At >= lately && (v.PermissionsRevoked(op) || op.Phase != history.Installed || denied.At < op.PhaseAt) {
-		return true
-	}
-	locks := v.Locks(op)
-	if op.LockFaulted > max(lately, 0) || slices.ContainsFunc(locks, func(lock *activity.Lock) bool { return v.Usurped(lock, lately) }) {
-		return true
-	}
-	// Without the proxy there is no telling whether it has a lease.
-	return (len(locks) > 0 || op.Unproxied) && slices.ContainsFunc(v.Faults, func(fault *activity.Fault) bool {
-		cutsOff := fault.Traits.Has(history.Freezes) && fault.MayHit(op.Name) || fault.Traits.Has(history.StopsAPIServer, history.HitsNodes) ||
-			fault.Traits.Has(history.HitsPods) && hits(fault, op.Instances)
-		return cutsOff && fault.ActiveSince(lately)
-	})
-}
-
-// killed reports whether a fault ended the process, or froze it until its probes did.
-func killed(v view, c crash) bool {
-	return slices.ContainsFunc(v.Faults, func(fault *activity.Fault) bool {
-		if fault.Began > c.at || !fault.ActiveSince(c.at-killMemory) {
-			return false
-		}
-		switch {
-		case fault.Traits.Has(history.Kills):
-			// A process that fails by itself after the kill has a code of its own.
-			return fault.MayHit(c.writer.Operator) && activity.Signalled(c.code)
-		case fault.Traits.Has(history.HitsPods):
-			return hits(fault, v.Operator(c.writer.Operator).Instances)
-		}
-		return fault.Traits.Has(history.HitsNodes)
-	})
-}
-
-// hits reports whether a fault may have hit one of these pods. One that names no
-// object yet may have hit any.
-func hits(fault *activity.Fault, instances []*activity.Instance) bool {
-	return len(fault.Objects) == 0 || slices.ContainsFunc(fault.Objects, func(ref history.Ref) bool {
-		return slices.ContainsFunc(instances, func(i *activity.Instance) bool { return i.Instance == ref.Name })
-	})
 }
 
 // after quotes the trace that follows a panic. A structured line has none: its

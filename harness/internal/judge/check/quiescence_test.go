@@ -26,7 +26,7 @@ func TestHabitsOfCorrectOperators(t *testing.T) {
 		period time.Duration
 		do     func(r *run, n int)
 	}{
-		"writes that change nothing": {50 * time.Millisecond, func(r *run, _ int) { r.op.Ask("update", set); r.op.Ask("patch", db) }},
+		"writes that change nothing": {250 * time.Millisecond, func(r *run, _ int) { r.op.Ask("update", set); r.op.Ask("patch", db) }},
 		"creates of what exists":     {50 * time.Millisecond, func(r *run, _ int) { r.op.Refused("create", set, http.StatusConflict, "already exists") }},
 		"a taken node port":          {50 * time.Millisecond, func(r *run, _ int) { r.op.Refused("create", set, http.StatusUnprocessableEntity, "allocated") }},
 		"deletes of what is gone":    {50 * time.Millisecond, func(r *run, _ int) { r.op.Refused("delete", "Service/old", http.StatusNotFound, "") }},

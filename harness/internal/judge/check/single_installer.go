@@ -36,6 +36,8 @@ func (singleInstaller) broken(v view) []violation {
 	return violations
 }
 
+func (singleInstaller) judged(v view) bool { return len(v.Operators) > 1 }
+
 // collide leaves out a CRD that copies installed in the same way share, as they must.
 func collide(ref history.Ref, installers []*activity.Operator) bool {
 	return ref.Kind != "CustomResourceDefinition" ||

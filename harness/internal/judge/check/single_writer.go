@@ -66,6 +66,8 @@ func (s *singleWriter) observe(v view, _ history.Record, news activity.News) {
 	}
 }
 
+func (*singleWriter) judged(v view) bool { return rivalry(v) }
+
 // rivalry reports whether there has been more than one writer, before which
 // nothing need be kept.
 func rivalry(v view) bool {

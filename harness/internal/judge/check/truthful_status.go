@@ -20,6 +20,10 @@ func (truthfulStatus) broken(v view) []violation {
 	return slices.Concat(staleUIDs(v), readyOverUnready(v), readyWithoutPods(v))
 }
 
+func (truthfulStatus) judged(v view) bool {
+	return slices.ContainsFunc(v.Resources().Sorted(), func(o *graph.Object) bool { return o.SaysReady() != nil || len(o.Mentions) > 0 })
+}
+
 // answersFor reports whether an operator is still to keep a resource's status true.
 func answersFor(v view, resource *graph.Object) bool {
 	return resource.Deletion == nil && !v.Abandoned(resource)
@@ -38,7 +42,7 @@ func staleUIDs(v view) []violation {
 		found := violation{reason: "StaleUID", object: resource.Ref, story: about(resource.Ref)}
 		for _, mention := range resource.Mentions {
 			o := v.ByUID(mention.UID)
-			if o == nil || !o.Gone || !answersFor(v, resource) || v.hides(resource, mention.Path) || v.except.Hide(o.Ref, nil) {
+			if o == nil || !o.Gone || o.Completed || !answersFor(v, resource) || v.hides(resource, mention.Path) || v.except.Hide(o.Ref, nil) {
 				continue
 			}
 			if found.message == "" {

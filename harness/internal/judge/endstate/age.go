@@ -1,6 +1,7 @@
 package endstate
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -9,8 +10,8 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
-// A few clean runs cannot teach all that may vary, and one teaches nothing. This
-// file is what is known beforehand of noise, and of the traces that age leaves.
+// Noise is learnt from clean runs. But they all have the same past, so this file is
+// what is known beforehand of the traces that another past leaves.
 
 var (
 	// pastName is a field that times, counts or quotes an object's past.
@@ -19,45 +20,38 @@ var (
 	digestName = regexp.MustCompile(`(?i)(hash|checksum|digest|sha\d*|nonce|token|password|cluster-?id)$`)
 	// randomText is a value that was drawn or hashed: one long word of letters and digits.
 	randomText = regexp.MustCompile(`^[A-Za-z0-9+/_=]{16,}$|^[0-9a-f]{8,}$`)
-	hashInName = regexp.MustCompile(`-([bcdfghjklmnpqrstvwxz2456789]{6,10}|[0-9a-f]{8,16})\b`)
 )
 
-// usualNoise reports whether two values of a field may differ between any two
-// runs, even if the clean ones happen to agree.
-func usualNoise(path field.Path, want, got any) bool {
-	wantNumber, _ := graph.Number(want)
-	gotNumber, _ := graph.Number(got)
-	wantText, _ := want.(string)
-	gotText, _ := got.(string)
-	describes := path.Within("status") || path.Through("metadata")
-	return describes && pastName.MatchString(path.String()) || wantNumber > 1e9 && gotNumber > 1e9 && path.Within("status") ||
-		wantText != "" && unhashed(wantText) == unhashed(gotText)
+// tellsOfPast reports whether a field differs after any other past, even if the clean runs agree.
+func tellsOfPast(path field.Path) bool {
+	return (path.Under("status") || path.Through("metadata")) && pastName.MatchString(path.String())
 }
 
-// likelyNoise guesses at digests and random values. Where several clean runs
-// agree on one it is no noise, and a stale checksum is a real fault.
+// likelyNoise guesses at digests and random values, where only one run was saved to
+// compare with. Where several agree on one it is no noise, and a stale checksum is a real fault.
 func likelyNoise(path field.Path, want, got any) bool {
 	random := func(value any) bool {
 		text, _ := value.(string)
 		return randomText.MatchString(text) && strings.ContainsAny(text, "0123456789")
 	}
-	return digestName.MatchString(path.String()) || random(want) && random(got)
-}
-
-// unhashed takes the hash of a template out of a name.
-func unhashed(name string) string {
-	return hashInName.ReplaceAllStringFunc(name, func(hash string) string {
-		if !strings.ContainsAny(hash, "0123456789") && len(hash) < 9 {
-			return hash
-		}
-		return "-*"
-	})
+	_, isSecret := got.(digest)
+	return isSecret || digestName.MatchString(path.String()) || random(want) && random(got)
 }
 
 // traceOfPast reports whether a field tells how a resource got to its state: the
-// wording of a condition, or a condition that only some paths set.
+// wording of a condition, or a condition that only one run has, and that is no news.
 func traceOfPast(path field.Path, want, got any) bool {
-	return path.Within("status.conditions") && (want == nil || got == nil || path.Leaf() != "status")
+	if !path.Under("status", "conditions") || want != nil && got != nil && path.Leaf() == "status" {
+		return false
+	}
+	if path.Leaf() != "status" || len(path) != 4 {
+		return true
+	}
+	signal := graph.Fields{"status": map[string]any{"conditions": []any{map[string]any{"type": path[2].Key, "status": cmp.Or(got, want)}}}}.Signals()[0]
+	if got == nil {
+		return signal.Tone != graph.Good
+	}
+	return signal.Tone == graph.Good || signal.Tone == graph.Unknown && got != "True"
 }
 
 // traceOfAge reports whether a correct upgrade leaves a field as it was, because

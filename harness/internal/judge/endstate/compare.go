@@ -28,6 +28,8 @@ const (
 type Options struct {
 	Check  string
 	Config history.CheckConfig
+	// Exact compares with a single run what may well be noise. More runs can then tell.
+	Exact bool
 }
 
 const shownFields = 8
@@ -42,10 +44,7 @@ func Compare(clean []*State, got *State, options Options) []reports.Finding {
 	if c.aged {
 		c.baseline = "a fresh install"
 	}
-	for _, state := range clean {
-		c.clean = append(c.clean, state.rehashed())
-	}
-	c.got = got.rehashed()
+	c.clean, c.got = clean, got
 	c.learn()
 	names := map[history.Ref]bool{}
 	for _, state := range append([]*State{c.got}, c.clean...) {
@@ -110,6 +109,8 @@ func (c *comparison) compareObjects(ref history.Ref) bool {
 		}
 	}
 	switch {
+	case len(got) != len(want) && c.anotherMember(ref):
+		return true // nor do its counts compare
 	case len(got) > len(want) && !c.erratic[ref.Kind] && (!c.aged || !keptOnPurpose(got[0])):
 		c.report("ObjectExtra", ref, fmt.Sprintf("%s is there, but not in %s", got[0].ref, c.baseline), tally(len(want), len(got)))
 	case len(got) < len(want) && (!c.aged || want[0].ref.Kind == "PersistentVolumeClaim" || !keptOnPurpose(want[0])):
@@ -130,8 +131,9 @@ func (c *comparison) compareFields(ref history.Ref, wantObjects, gotObjects []*o
 	slices.Sort(paths)
 	paths = slices.DeleteFunc(slices.Compact(paths), func(key string) bool {
 		path, want, got := slices.MaxFunc([]field.Path{want[key].path, got[key].path}, field.Compare), want[key].value, got[key].value
-		return same(want, got) || halfRedacted(want, got) || c.noisy[objectField{ref, key}] || c.noisy[objectField{ref, path.Unkeyed().String()}] || c.hides(ref, path) ||
-			usualNoise(path, want, got) || len(c.clean) == 1 && likelyNoise(path, want, got) ||
+		return same(want, got) || c.incomparable(want, got) || c.got.identities[objectField{ref, key}] || c.noisy[objectField{ref, key}] || c.noisy[objectField{ref, path.Unkeyed().String()}] || c.hides(ref, path) ||
+			tellsOfPast(path) || len(c.clean) == 1 && !c.Exact && likelyNoise(path, want, got) ||
+			c.anotherLeader(ref, path, want, got) || c.anotherRole(ref, path) ||
 			traceOfPast(path, want, got) || c.aged && traceOfAge(ref, path, want)
 	})
 	if len(paths) == 0 {
@@ -143,7 +145,7 @@ func (c *comparison) compareFields(ref history.Ref, wantObjects, gotObjects []*o
 	})
 	var lines []string
 	for _, path := range paths[:min(len(paths), shownFields)] {
-		lines = append(lines, fmt.Sprintf("%s: expected %s, found %s", path, field.Show(want[path].value), field.Show(got[path].value)))
+		lines = append(lines, fmt.Sprintf("%s: expected %s, found %s", path, show(want[path].value, "one value"), show(got[path].value, "another")))
 	}
 	if len(paths) > shownFields {
 		lines = append(lines, fmt.Sprintf("and %d more fields", len(paths)-shownFields))
@@ -159,11 +161,22 @@ func same(want, got any) bool {
 	return want == got || zero(want) && zero(got)
 }
 
-// halfRedacted cannot be compared: whether a word is hidden depends on when a Secret with it was seen.
-func halfRedacted(want, got any) bool {
-	wanted, wasText := want.(string)
-	found, isText := got.(string)
-	return wasText && isText && strings.Contains(wanted, history.Redacted) != strings.Contains(found, history.Redacted)
+func show(value any, secret string) string {
+	if _, isSecret := value.(digest); isSecret {
+		return secret
+	}
+	return field.Show(value)
+}
+
+// incomparable are digests under different keys, and a word that only one run
+// hid: that depends on when a Secret with it was seen.
+func (c *comparison) incomparable(want, got any) bool {
+	hidden := func(value any) bool {
+		_, isSecret := value.(digest)
+		return isSecret || strings.Contains(fmt.Sprint(value), history.Redacted)
+	}
+	oneKey := c.got.digestKey != "" && !slices.ContainsFunc(c.clean, func(s *State) bool { return s.digestKey != c.got.digestKey })
+	return want != nil && got != nil && (hidden(want) != hidden(got) || hidden(want) && !oneKey)
 }
 
 // compareCounts finds an object that was made or deleted more often than in any

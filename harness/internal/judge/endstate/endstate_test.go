@@ -2,6 +2,8 @@ package endstate_test
 
 import (
 	"fmt"
+	"iter"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,7 +32,7 @@ func execute(t *testing.T, n int, happen happening) *endstate.State {
 	hash := fmt.Sprint("7d9f8b6c", n+4)
 	set, pod := "proxy-"+hash, fmt.Sprintf("proxy-%s-x%dzzz", hash, n)
 	s.Add("ReplicaSet/"+set, s.OwnedBy("Deployment/proxy"), "metadata: {labels: {pod-template-hash: "+hash+"}}")
-	s.Add("Pod/"+pod, s.OwnedBy("ReplicaSet/"+set), activitytest.RunningPod,
+	s.Add("Pod/"+pod, s.OwnedBy("ReplicaSet/"+set), activitytest.RunningPod, fmt.Sprintf("status: {podIP: 10.1.0.%d}", n),
 		fmt.Sprintf("{metadata: {generateName: %s-, labels: {pod-template-hash: %s}}, spec: {nodeName: worker%d, volumes: [{name: kube-api-access-abcd%[3]d}]}}", set, hash, n))
 	op.Update("Database/db", fmt.Sprintf(`status: {since: "2026-01-01T00:00:0%dZ", members: [{name: %s, uid: %s, ip: 10.1.0.%[1]d}]}`, n, pod, s.UID("Pod/"+pod)))
 	if happen != nil {
@@ -160,4 +162,70 @@ func TestNoiseIsLearntFromCleanRuns(t *testing.T) {
 	assert.Equal(t, reports.SeverityWarn, endstate.Compare(steady, got, options)[0].Severity)
 	options.Config = history.CheckConfig{Except: []history.Exception{{Object: "Database", Field: "status.leader"}}}
 	assert.Empty(t, endstate.Compare(steady, got, options))
+}
+
+func TestWhatOnlyLooksLikeNoiseIsCompared(t *testing.T) {
+	update := func(object, fields string) func(string) happening {
+		return func(value string) happening {
+			return func(s *activitytest.Script, op activitytest.Operator) {
+				s.Records[0].Header.DigestKey = "one"
+				op.Update(object, strings.ReplaceAll(fields, "VALUE", value))
+			}
+		}
+	}
+	roles := func(leader string) happening {
+		return func(s *activitytest.Script, op activitytest.Operator) {
+			op.Update("Database/db", "status: {leader: "+leader+"}")
+			for _, pod := range []string{"db-0", "db-1"} {
+				op.Update("Pod/"+pod, fmt.Sprintf(`metadata: {labels: {leads: "%t"}}`, pod == leader))
+			}
+		}
+	}
+	workers := func(removed string) happening {
+		return func(s *activitytest.Script, op activitytest.Operator) {
+			for _, n := range []string{"a", "b"} {
+				op.Create("Pod/worker-"+n, s.OwnedBy("Database/db"), "metadata: {generateName: worker-, labels: {slot: "+n+"}}")
+			}
+			op.Delete("Pod/worker-" + removed)
+		}
+	}
+	conditions := update("Database/db", `status: {conditions: [{type: Ready, status: "True"}VALUE]}`)
+	for name, c := range map[string]struct {
+		happen     func(string) happening
+		clean, got string
+		differs    bool
+	}{
+		"an image with a date":      {update("Deployment/proxy", `spec: {image: "db:VALUE"}`), "16-20240101", "16-20250301", true},
+		"a version of four numbers": {update("Database/db", `status: {version: "VALUE"}`), "23.8.2.7", "23.8.9.1", true},
+		"a Secret's value":          {update("Secret/db", "data: {key: VALUE}"), "digest-a", "digest-b", true},
+		"a new bad condition":       {conditions, "", `, {type: SplitBrain, status: "True"}`, true},
+		"a new harmless condition":  {conditions, "", `, {type: Degraded, status: "False"}`, false},
+		"another leader":            {roles, "db-0", "db-1", false},
+		"another worker is removed": {workers, "a", "b", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			clean := []*endstate.State{execute(t, 0, c.happen(c.clean)), execute(t, 1, c.happen(c.clean))}
+			findings := endstate.Compare(clean, execute(t, 2, c.happen(c.got)), endstate.Options{Check: endstate.SameEndState})
+			assert.Equal(t, c.differs, len(findings) > 0, findings)
+			assert.NotContains(t, fmt.Sprint(findings), "digest-")
+		})
+	}
+}
+
+func TestAStageThatARestartBringsForward(t *testing.T) {
+	stage := func(s *activitytest.Script, op activitytest.Operator) {
+		op.Create("Service/late", s.OwnedBy("Database/db"))
+	}
+	var clean []*endstate.State
+	var records iter.Seq2[history.Record, error]
+	clean = append(clean, execute(t, 0, func(s *activitytest.Script, op activitytest.Operator) {
+		s.Mark(history.Restart)
+		stage(s, op)
+		records = s.All()
+	}))
+	got, options := execute(t, 1, stage), endstate.Options{Check: endstate.SameEndState}
+	require.NotEmpty(t, endstate.Compare(clean, got, options))
+	later, err := endstate.AtTeardown(records)
+	require.NoError(t, err)
+	assert.Empty(t, endstate.Compare(append(clean, later), got, options))
 }

@@ -42,21 +42,24 @@ var bookkeeping = regexp.MustCompile(`(?i)(generation|resourceversion|uptime|hea
 // leaves are the scalars of an object, by their path as text.
 type leaves map[string]leaf
 
+// digest stands for a Secret's value. It compares only under the same key.
+type digest string
+
 type leaf struct {
 	path  field.Path
 	value any
 }
 
 // fields flattens an object to the scalars that two runs can agree on.
-func (n *namer) fields(o *graph.Object, schema field.Schema) leaves {
+func (n *namer) fields(o *graph.Object, state graph.Fields) leaves {
 	flat := leaves{}
 	builtIn := o.Is(o.Kind)
-	n.flatten(schema, nil, map[string]any(o.State), func(path field.Path, value any) {
+	n.flatten(n.world.SchemaOf(o), nil, map[string]any(state), func(path field.Path, value any) {
 		switch {
 		case value == nil || value == "" || slices.ContainsFunc(assigned[""], path.Within) || bookkeeping.MatchString(path.Leaf()):
 		case builtIn && (slices.ContainsFunc(assigned[o.Kind], path.Within) || path.Under("status") && !slices.ContainsFunc(reported, path.Within)):
 		case o.Is("Secret") && path.Under("data"):
-			flat[path.String()] = leaf{path, "<secret>"} // a digest compares within one run only
+			flat[path.String()] = leaf{path, digest(state.String("data", path[len(path)-1].Key))}
 		default:
 			flat[path.String()] = leaf{path, value}
 		}
@@ -80,9 +83,11 @@ func (n *namer) flatten(schema field.Schema, path field.Path, value any, visit f
 		}
 		n.flattenList(schema, path, value, visit)
 	case string:
-		visit(path, n.text(value))
+		visit(path, n.value(path, value))
 	default:
-		if number, isNumber := graph.Number(value); isNumber {
+		if number, isNumber := graph.Number(value); isNumber && n.isNow(number) {
+			visit(path, "<time>")
+		} else if isNumber {
 			visit(path, number)
 		} else {
 			visit(path, value)

@@ -1,38 +1,10 @@
 package endstate
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-
-	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
-
-// rehashed is s with the hashes of templates taken out of names. A template may
-// hold the run's namespace or a password, so its hash differs between runs.
-func (s *State) rehashed() *State {
-	plain := *s
-	plain.objects, plain.counts, plain.above = map[history.Ref][]*object{}, map[history.Ref]*count{}, map[history.Ref]history.Ref{}
-	for _, ref := range slices.SortedFunc(maps.Keys(s.counts), graph.CompareRefs) {
-		key := ref
-		key.Name = unhashed(ref.Name)
-		sum := cmp.Or(plain.counts[key], &count{})
-		plain.counts[key] = &count{s.counts[ref].last, slices.Concat(sum.lives, s.counts[ref].lives), sum.disturbed + s.counts[ref].disturbed}
-		plain.above[key] = cmp.Or(s.above[ref], plain.above[key])
-		for _, o := range s.objects[ref] {
-			copied := *o
-			copied.fields = make(leaves, len(o.fields))
-			for path, value := range o.fields {
-				copied.fields[unhashed(path)] = value
-			}
-			plain.objects[key] = append(plain.objects[key], &copied)
-		}
-	}
-	return &plain
-}
 
 // learn finds what varies among the clean runs.
 func (c *comparison) learn() {

@@ -12,7 +12,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
-// State is how a run stood just before teardown, in terms that do not depend on
+// State is how a run stood after its steps, in terms that do not depend on
 // the run: its custom resources, what is under them, and what operators wrote.
 type State struct {
 	// objects are by normalised name. Those with generated names share one.
@@ -22,6 +22,9 @@ type State struct {
 	above     map[history.Ref]history.Ref
 	explainer *explain.Explainer
 	at        time.Duration
+	digestKey string
+	// identities are the fields that tell like members apart.
+	identities map[objectField]bool
 }
 
 type object struct {
@@ -30,6 +33,8 @@ type object struct {
 	fields leaves
 	// idle marks a workload that is scaled to nothing.
 	idle bool
+	// ordered marks a member whose ordinal has a meaning.
+	ordered bool
 }
 
 // count is what became of the objects of one name.
@@ -60,17 +65,27 @@ func (c *count) tally(usual int) (made, deleted int) {
 	return made, deleted
 }
 
-// Of reads a history up to its teardown.
+// Of reads a history up to the end of its steps.
 func Of(records iter.Seq2[history.Record, error]) (*State, error) {
+	return upTo(records, history.MarkKind.EndsSteps)
+}
+
+// AtTeardown reads a history through its experiments too. A restart may bring a
+// stage forward, and a run that a fault restarted may be that far.
+func AtTeardown(records iter.Seq2[history.Record, error]) (*State, error) {
+	return upTo(records, func(kind history.MarkKind) bool { return kind == history.Teardown })
+}
+
+func upTo(records iter.Seq2[history.Record, error], ends func(history.MarkKind) bool) (*State, error) {
 	w, state := activity.New(), &State{objects: map[history.Ref][]*object{}, counts: map[history.Ref]*count{}, above: map[history.Ref]history.Ref{}}
-	var born []*graph.Object
-	stems := map[*graph.Object]string{}
+	names := newNamer(w)
+	var born []birth
 	patched := map[history.Ref]int{}
 	for record, err := range records {
 		if err != nil {
 			return nil, err
 		}
-		if record.Mark != nil && record.Mark.Kind == history.Teardown {
+		if record.Mark != nil && ends(record.Mark.Kind) {
 			break
 		}
 		if step := record.Step; step != nil && step.Traits.Has(history.Edits) && step.Phase == history.Passed {
@@ -78,22 +93,31 @@ func Of(records iter.Seq2[history.Record, error]) (*State, error) {
 				patched[ref]++
 			}
 		}
-		if edit := w.Observe(record).Edit; edit != nil {
-			if _, known := stems[edit.Object]; !known {
-				born, stems[edit.Object] = append(born, edit.Object), record.Change.Object.GetGenerateName()
-			}
+		if edit := w.Observe(record).Edit; edit != nil && edit.Object.BornVersion == edit.Version {
+			born = append(born, birth{edit.Object, record.Change.Object.Object, w.Step.Index})
+		}
+		if record.Change != nil {
+			names.observe(record.Change.Object.Object)
 		}
 	}
-	state.at, state.explainer = w.Now, explain.New(w, w.Now, nil, nil)
-	names := newNamer(w, born, stems)
-	for _, o := range born {
-		if compared(w, o) {
-			state.add(w, names, o)
-			state.counts[names.ref(o)].disturbed += patched[o.Ref]
-			delete(patched, o.Ref)
+	state.at, state.digestKey, state.explainer = w.Now, w.Header.DigestKey, explain.New(w, w.Now, nil, nil)
+	names.learn(born)
+	for _, b := range born {
+		if compared(w, b.Object) {
+			state.add(w, names, b.Object)
+			state.counts[names.ref(b.Object)].disturbed += patched[b.Ref]
+			delete(patched, b.Ref)
 		}
 	}
+	state.identities = identities(w, names, born)
 	return state, nil
+}
+
+// birth is an object, how it began, and in which step.
+type birth struct {
+	*graph.Object
+	first graph.Fields
+	step  int
 }
 
 // compared picks what shows an operator's work. What Kubernetes derives from
@@ -126,8 +150,9 @@ func (s *State) add(w *activity.World, names *namer, o *graph.Object) {
 	}
 	if !o.Gone {
 		s.objects[ref] = append(s.objects[ref], &object{
-			ref: o.Ref, fields: names.fields(o, w.SchemaOf(o)),
-			idle: o.IsWorkload() && !o.Is("DaemonSet") && o.State.Int("spec", "replicas") == 0,
+			ref: o.Ref, fields: names.fields(o, o.State),
+			ordered: o.Is("PersistentVolumeClaim") || w.Parent(o) != nil && w.Parent(o).Is("StatefulSet"),
+			idle:    o.IsWorkload() && !o.Is("DaemonSet") && o.State.Int("spec", "replicas") == 0,
 		})
 	}
 }

@@ -6,7 +6,6 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,100 +14,6 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/judge/quiescence"
 )
-
-// The reasons that only an explanation can find, beside those of graph.Flaw and
-// quiescence.Outage.
-const (
-	ClassMissing       = "ClassMissing"
-	ClaimMissing       = "ClaimMissing"
-	ClaimNotResized    = "ClaimNotResized"
-	ClaimUnprovisioned = "ClaimUnprovisioned"
-	ConfigMapMissing   = "ConfigMapMissing"
-	CrashLoop          = "CrashLoop"
-	Crashes            = "Crashes"
-	FinalizerStuck     = "FinalizerStuck"
-	Forbidden          = "Forbidden"
-	GateClosed         = "GateClosed"
-	ImagePull          = "ImagePull"
-	KeepsChanging      = "KeepsChanging"
-	NodeNotReady       = "NodeNotReady"
-	ObjectMissing      = "ObjectMissing"
-	OperatorSilent     = "OperatorSilent"
-	ReconcileFailing   = "ReconcileFailing"
-	SecretMissing      = "SecretMissing"
-	Unschedulable      = "Unschedulable"
-	WebhookFailed      = "WebhookFailed"
-	WriteRejected      = "WriteRejected"
-)
-
-// Story is an explanation.
-type Story struct {
-	// Reason is the code of the root cause, and Culprit the object at which it
-	// lies. Both are empty if the history shows none.
-	Reason  string
-	Culprit history.Ref
-	Lines   []string
-	// Related are the objects that the lines name.
-	Related []history.Ref
-	// Stalled is when the last progress was made.
-	Stalled time.Duration
-
-	weight weight
-}
-
-// weight is how much a cause explains.
-type weight int
-
-const (
-	nothing weight = iota
-	symptom        // an object is not ready, and no more is known
-	owed           // an object waits for something that its operator must do
-	conduct        // what the operator does, or fails to do
-	blocker        // something that blocks whatever the operator does
-)
-
-// Cause is equal for the stories that have one root cause.
-func (s *Story) Cause() string {
-	if s.Reason == "" {
-		return ""
-	}
-	return Cause(s.Reason, s.Culprit)
-}
-
-// Cause names a root cause.
-func Cause(reason string, culprit history.Ref) string { return reason + " " + culprit.String() }
-
-func (s *Story) say(format string, args ...any) {
-	if line := fmt.Sprintf(format, args...); !slices.Contains(s.Lines, line) {
-		s.Lines = append(s.Lines, line)
-	}
-}
-
-func (s *Story) relate(refs ...history.Ref) {
-	for _, ref := range refs {
-		if ref.Name != "" && !slices.Contains(s.Related, ref) {
-			s.Related = append(s.Related, ref)
-		}
-	}
-}
-
-// blame names the root cause, unless one is known that explains more.
-func (s *Story) blame(w weight, reason string, culprit history.Ref) {
-	if w >= s.weight {
-		s.weight, s.Reason, s.Culprit = w, reason, culprit
-	}
-	s.relate(culprit)
-}
-
-func (s *Story) append(other *Story) {
-	for _, line := range other.Lines {
-		s.say("%s", line)
-	}
-	s.relate(other.Related...)
-	if other.Reason != "" {
-		s.blame(other.weight, other.Reason, other.Culprit)
-	}
-}
 
 // Explainer explains one moment. It must not outlive the next record.
 type Explainer struct {

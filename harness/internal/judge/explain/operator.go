@@ -134,7 +134,8 @@ func (e *Explainer) owes(s *Story, root, focus *graph.Object, last *activity.Cal
 	case activity.Writes(last.Request) || last.At < e.disturbed(root):
 		return false
 	case root.Flaw != nil:
-		return s.weight < owed
+		// To say that it has failed is not to be silent.
+		return s.weight < owed && root.Status.Tone != graph.Bad
 	}
 	if focus == nil || focus == root {
 		return false
@@ -206,56 +207,4 @@ func (e *Explainer) tellRereads(s *Story, root *graph.Object) {
 		}
 		return
 	}
-}
-
-// tellLog quotes the last error that names a resource, and reports whether such
-// errors keep coming.
-func (e *Explainer) tellLog(s *Story, root *graph.Object) bool {
-	failing, since := false, e.disturbed(root)
-	for _, op := range e.world.Operators {
-		lines := slices.DeleteFunc(slices.Clone(op.Log.Errors), func(line activity.Line) bool {
-			return line.At < since || !e.concerns(line, root) || strings.Contains(line.Text, "the object has been modified")
-		})
-		if len(lines) == 0 {
-			continue
-		}
-		last := lines[len(lines)-1]
-		about := ""
-		if names(last.Text, root.Name) {
-			about = " about " + root.Name
-		}
-		s.say("the last error that operator %s logged%s, at %s: %s", op.Name, about, graph.Clock(last.At), last.Gist)
-		if len(lines) >= repeatedly && e.recent(last.At, root) {
-			failing = true
-			if strings.Contains(last.Gist, "panic") || activity.RuntimeException.MatchString(last.Exception) {
-				s.blame(conduct, Crashes, op.Ref())
-			} else if s.weight == symptom && s.Culprit == root.Ref {
-				s.blame(owed, ReconcileFailing, root.Ref)
-			}
-		}
-	}
-	return failing
-}
-
-// concerns reports whether an error may be about a resource. A stack trace names
-// none, so it counts if there is only one.
-func (e *Explainer) concerns(line activity.Line, root *graph.Object) bool {
-	return names(line.Text, root.Name) || line.Exception != "" && len(e.roots) == 1
-}
-
-// names reports whether text has name in it, and not only inside a longer word.
-func names(text, name string) bool {
-	inWord := func(i int) bool {
-		return i >= 0 && i < len(text) && (text[i] >= 'a' && text[i] <= 'z' || text[i] >= '0' && text[i] <= '9')
-	}
-	for from := 0; from < len(text); from++ {
-		at := strings.Index(text[from:], name)
-		if at < 0 {
-			break
-		}
-		if from += at; !inWord(from-1) && !inWord(from+len(name)) {
-			return true
-		}
-	}
-	return false
 }

@@ -32,25 +32,25 @@ func (e *Explainer) tellPVC(s *Story, pvc *graph.Object) {
 		e.tellEvent(s, pvc)
 		s.blame(blocker, pvc.Flaw.Reason, pvc.Ref)
 	case ref.Name == "":
-		s.say("%s is Pending: it has no class, and no volume matches it", pvc.Ref)
+		s.say("%s is Pending: it has no StorageClass, and no volume matches it", pvc.Ref)
 		s.blame(blocker, ClaimUnprovisioned, pvc.Ref)
 	case class == nil:
-		s.say("%s is Pending: its class %q does not exist", pvc.Ref, ref.Name)
+		s.say("%s is Pending: its StorageClass %q does not exist", pvc.Ref, ref.Name)
 		e.tellAbsence(s, ref)
 		s.blame(blocker, ClassMissing, ref)
 	case e.bindsLate(pvc) && len(e.world.Users(pvc.Ref)) == 0:
 		e.tellIdlePVC(s, pvc)
 	case e.bindsLate(pvc) && pvc.State.At("metadata", "annotations", "volume.kubernetes.io/selected-node") == nil:
-		s.say("%s is Pending: class %q binds once the pod has a node", pvc.Ref, ref.Name)
+		s.say("%s is Pending: StorageClass %q binds once the pod has a node", pvc.Ref, ref.Name)
 	default:
-		s.say("%s is Pending: %s, the provisioner of class %q, has made no volume for it", pvc.Ref, class.State.String("provisioner"), ref.Name)
+		s.say("%s is Pending: %s, the provisioner of StorageClass %q, has made no volume for it", pvc.Ref, class.State.String("provisioner"), ref.Name)
 		e.tellEvent(s, pvc)
 		s.relate(pvc.Ref)
 		s.blame(owed, ClaimUnprovisioned, ref)
 	}
 }
 
-// tellOutgrown tells of a PVC that is smaller than its set's template. No check
+// tellOutgrown tells of a PVC that is smaller than its StatefulSet's template. No check
 // objects to that, since an operator may mean the size for new pods only.
 func (e *Explainer) tellOutgrown(s *Story, pvc *graph.Object) {
 	set, ordinal := e.world.Template(pvc)
@@ -103,7 +103,7 @@ func (e *Explainer) tellIdlePVCs(s *Story, root *graph.Object, below []*graph.Ob
 }
 
 func (e *Explainer) tellIdlePVC(s *Story, pvc *graph.Object) {
-	s.say("%s is Pending: class %q binds when a pod uses the PVC", pvc.Ref, classOf(pvc).Name)
+	s.say("%s is Pending: StorageClass %q binds when a pod uses the PVC", pvc.Ref, classOf(pvc).Name)
 	if set, ordinal := e.world.Template(pvc); set != nil && !set.Gone && set.State.Int("spec", "replicas") <= ordinal {
 		s.say("no pod uses it: %s still has replicas: %d", set.Ref, set.State.Int("spec", "replicas"))
 		s.relate(set.Ref)
@@ -126,7 +126,7 @@ func (e *Explainer) waitsFor(root, o *graph.Object) string {
 		return "its status names it"
 	}
 	for _, op := range e.world.Operators {
-		lines := slices.DeleteFunc(slices.Clone(op.Log.Lines), func(line activity.Line) bool { return !names(line.Text, o.Name) })
+		lines := slices.DeleteFunc(slices.Clone(op.Log.Lines), func(line activity.Line) bool { return !graph.Names(line.Text, o.Name) })
 		if len(lines) >= repeatedly && e.recent(lines[len(lines)-1].At, root) {
 			return "its log keeps naming it"
 		}

@@ -57,7 +57,7 @@ func (e *Explainer) tellRejection(s *Story, rejection *activity.Rejection) {
 	}
 }
 
-// tellDenial tells of a request that an operator still has no right to make.
+// tellDenial tells of a request that an operator still has no permission to make.
 // One that is about another resource says nothing of root, which may be nil.
 func (e *Explainer) tellDenial(s *Story, op *activity.Operator, root *graph.Object) {
 	denied := op.Denied

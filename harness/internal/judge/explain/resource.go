@@ -15,6 +15,7 @@ const maxDepth = 8
 // its operator last did. focus is the object that was asked about, if any.
 func (e *Explainer) tellResource(s *Story, root, focus *graph.Object) {
 	s.relate(root.Ref)
+	s.root = root.Ref
 	below := e.below(root)
 	s.Stalled = max(s.Stalled, root.SpecChanged)
 	for _, o := range below {
@@ -34,6 +35,7 @@ func (e *Explainer) tellResource(s *Story, root, focus *graph.Object) {
 		e.tellIdlePVCs(s, root, below)
 	}
 	e.tellOperators(s, root, focus)
+	e.tellStub(s, root, below)
 }
 
 // below lists the live objects under o, parents first.
@@ -131,7 +133,7 @@ func (e *Explainer) tellEvent(s *Story, o *graph.Object) bool {
 func (e *Explainer) tellStatus(s *Story, root *graph.Object) {
 	var paths, names []string
 	for _, mention := range root.Mentions {
-		if o := e.world.ByUID(mention.UID); o != nil && o.Gone && !slices.Contains(names, o.String()) {
+		if o := e.world.ByUID(mention.UID); o != nil && o.Gone && !o.Completed && !slices.Contains(names, o.String()) {
 			paths, names = append(paths, mention.Path.String()), append(names, o.String())
 			s.relate(o.Ref)
 		}
@@ -143,7 +145,7 @@ func (e *Explainer) tellStatus(s *Story, root *graph.Object) {
 		s.say("its Ready condition is %v%s", ready["status"], graph.Says(ready))
 	}
 	for _, alarm := range []string{"Stalled", "Degraded", "Failed", "Error"} {
-		if root.State.Holds(alarm) {
+		if root.State.Holds(alarm) && (root.Flaw == nil || root.Status.Word != alarm) {
 			s.say("%s is %s%s", root.Ref, alarm, graph.Says(root.State.Condition(alarm)))
 		}
 	}

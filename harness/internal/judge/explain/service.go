@@ -19,18 +19,31 @@ func (e *Explainer) tellService(s *Story, service *graph.Object) {
 	s.blame(blocker, graph.NoAddress, service.Ref)
 }
 
-// tellBackends says why a Service leads to no ready pod, if it does not.
-func (e *Explainer) tellBackends(s *Story, service *graph.Object) {
+func selectorOf(service *graph.Object) labels.Set {
 	selector := labels.Set{}
 	for key := range service.State.Map("spec", "selector") {
 		selector[key] = service.State.String("spec", "selector", key)
 	}
+	return selector
+}
+
+func selects(service, o *graph.Object) bool {
+	if !o.Is("Pod") || o.Namespace != service.Namespace {
+		return false
+	}
+	selector := selectorOf(service)
+	return len(selector) > 0 && selector.AsSelectorPreValidated().Matches(labels.Set(o.Labels))
+}
+
+// tellBackends says why a Service leads to no ready pod, if it does not.
+func (e *Explainer) tellBackends(s *Story, service *graph.Object) {
+	selector := selectorOf(service)
 	if len(selector) == 0 {
 		return
 	}
 	selected := graph.Set{}
 	for o := range e.world.Live() {
-		if o.Is("Pod") && o.Namespace == service.Namespace && selector.AsSelectorPreValidated().Matches(labels.Set(o.Labels)) {
+		if selects(service, o) {
 			if o.Flaw == nil {
 				return
 			}

@@ -37,7 +37,7 @@ type Edit struct {
 func (g *Graph) Observe(change *history.Change) *Edit {
 	ref := history.RefOf(change.Object)
 	g.kinds[schema.GroupResource{Group: ref.Group, Resource: change.Resource}] = ref.Kind
-	if ref.Kind == "Event" && (ref.Group == "" || ref.Group == "events.k8s.io") {
+	if IsEvent(ref) {
 		g.observeEvent(change)
 		return nil
 	}
@@ -46,6 +46,9 @@ func (g *Graph) Observe(change *history.Change) *Edit {
 	switch {
 	case o == nil:
 		o, edit.Type = g.add(ref, change, edit.Version), history.Added
+	case change.Type == history.Added && edit.Version < o.BornVersion:
+		o.BornVersion = edit.Version // the watch of a new kind began late
+		return nil
 	case o.Gone || change.Type != history.Deleted && edit.Version != 0 && edit.Version <= o.Version:
 		return nil // a watch that started again repeats itself
 	case !o.Foreign:
@@ -86,12 +89,15 @@ func (g *Graph) belongsToLeftover(ref history.Ref, owners []metav1.OwnerReferenc
 func (g *Graph) update(o *Object, change *history.Change, edit *Edit) {
 	ran := o.Is("Pod") && !o.Finished() || o.ReplicasAt(edit.Version) > 0
 	o.State, o.Labels, o.Version, o.Changed = change.Object.Object, change.Object.GetLabels(), edit.Version, g.Now
+	o.Rule, o.Stubs, o.Completed = change.Ready, change.Stubs, o.Finished() || o.Is("Job") && (o.State.Holds("Complete") || o.State.Holds("Failed"))
+	owned := len(o.Owners) > 0
 	o.Owners = o.Owners[:0]
 	for _, owner := range o.State.List("metadata", "ownerReferences") {
 		o.Owners = append(o.Owners, types.UID(owner.String("uid")))
 	}
-	if edit.Type == history.Added || slices.ContainsFunc(edit.Fields, changesSpec) {
-		o.SpecChanged, o.specGeneration = g.Now, change.Object.GetGeneration()
+	o.Disowned = len(o.Owners) == 0 && (owned || o.Disowned)
+	if edit.Type == history.Added || edit.ChangesSpec() {
+		o.SpecChanged, o.specVersion, o.specGeneration = g.Now, edit.Version, change.Object.GetGeneration()
 	}
 	if replicas := o.State.Int("spec", "replicas"); o.IsWorkload() && (len(o.Scales) == 0 || o.Scales[len(o.Scales)-1].Replicas != replicas) {
 		o.Scales = append(o.Scales, Scale{At: g.Now, Version: edit.Version, Replicas: replicas, edit: edit})
@@ -101,19 +107,24 @@ func (g *Graph) update(o *Object, change *history.Change, edit *Edit) {
 		edit.Type = history.Deleted
 		o.Deletion = &Deletion{At: g.Now, Version: edit.Version, Step: g.Step, Edit: edit}
 		o.Deletion.Orphans = slices.Contains(change.Object.GetFinalizers(), metav1.FinalizerOrphanDependents)
+		o.Deletion.Foreground = slices.Contains(change.Object.GetFinalizers(), metav1.FinalizerDeleteDependents)
 		if ran && !o.Foreign && !g.ownedByBuiltIn(o) {
 			g.lost.Put(o, true)
 		}
 	}
 	if change.Type == history.Deleted {
 		edit.Type, edit.Fields = history.Deleted, nil
+		if o.Custom {
+			o.LastState = o.State
+		}
 		o.Gone, o.State, o.Mentions, o.Edits = true, nil, nil, nil
 		delete(g.events, o.UID)
 	}
 }
 
-func changesSpec(c field.Change) bool {
-	return !c.Path.Under("metadata") && !c.Path.Under("status")
+// ChangesSpec reports whether it changed anything but metadata and status.
+func (e *Edit) ChangesSpec() bool {
+	return slices.ContainsFunc(e.Fields, func(c field.Change) bool { return !c.Path.Under("metadata") && !c.Path.Under("status") })
 }
 
 // index enters o in the sets that it belongs to, or takes it out of them.
@@ -135,8 +146,8 @@ func (g *Graph) index(o *Object, present bool) {
 			g.templates[history.Ref{Namespace: o.Namespace, Name: template.String("metadata", "name") + "-" + o.Name}] = o
 		}
 	case o.Is("Job") && present:
-		parent := g.Parent(o)
-		g.jobs[parent] = max(g.jobs[parent], o.BornVersion)
+		task := g.taskOf(o)
+		g.jobs[task] = max(g.jobs[task], o.BornVersion)
 	case o.Is("CustomResourceDefinition") && present:
 		g.define(o)
 	}
@@ -153,12 +164,14 @@ var uidPattern = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // classify works out what follows from a live object's state.
 func (g *Graph) classify(o *Object) {
+	said := o.Status.Word
 	if definition := g.crds[o.groupKind()]; definition != nil {
 		if !o.Custom {
 			o.Custom = true
 			g.resources.Put(o, true)
 			g.named[o.Name] = append(g.named[o.Name], o)
 		}
+		o.Status = o.State.Status()
 		o.Mentions = mentions(g.SchemaOf(o), o.State)
 		if o.State.At("status", "observedGeneration") != nil || o.State.Condition("Ready") != nil {
 			definition.reported[o.Namespace] = true
@@ -166,13 +179,16 @@ func (g *Graph) classify(o *Object) {
 	}
 	flaw := flawOf(o)
 	if flaw != nil {
-		flaw.Since = g.Now
+		flaw.Since, flaw.Version = g.Now, o.Version
 		if o.Flaw != nil {
 			flaw.Since = o.Flaw.Since
+			if flaw.Reason == o.Flaw.Reason && o.Status.Word == said {
+				flaw.Version = o.Flaw.Version
+			}
 		}
 	}
 	if (flaw == nil) != (o.Flaw == nil) {
-		g.ReadinessChanged = g.Now
+		g.ReadinessChanged, o.ReadinessChanged = g.Now, g.Now
 	}
 	o.Flaw = flaw
 	g.unready.Put(o, flaw != nil)

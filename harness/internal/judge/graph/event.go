@@ -34,3 +34,8 @@ func (g *Graph) Event(o *Object) (Event, bool) {
 	event, found := g.events[o.UID]
 	return event, found
 }
+
+// IsEvent reports whether ref names an Event.
+func IsEvent(ref history.Ref) bool {
+	return ref.Kind == "Event" && (ref.Group == "" || ref.Group == "events.k8s.io")
+}

@@ -29,10 +29,11 @@ type Graph struct {
 	named     map[string][]*Object      // custom resources by name, gone or not
 	users     map[history.Ref]Set       // pods by the PVCs that they mount
 	templates map[history.Ref]*Object   // StatefulSets by the prefix of their PVCs
-	jobs      map[*Object]uint64        // the BornVersion of the latest Job under an object
+	jobs      map[task]uint64           // the BornVersion of the latest attempt
 	lost      Set                       // see Lost
 	crds      map[schema.GroupKind]*crd // those of this run
 	kinds     map[schema.GroupResource]string
+	expected  map[types.UID]uint64 // see Expect
 	events    map[types.UID]Event
 }
 
@@ -40,11 +41,17 @@ type Graph struct {
 func New() *Graph {
 	return &Graph{
 		byUID: map[types.UID]*Object{}, byRef: map[history.Ref]*Object{},
-		live: Set{}, unready: Set{}, resources: Set{}, lost: Set{}, jobs: map[*Object]uint64{},
+		live: Set{}, unready: Set{}, resources: Set{}, lost: Set{}, jobs: map[task]uint64{}, expected: map[types.UID]uint64{},
 		named: map[string][]*Object{}, users: map[history.Ref]Set{}, templates: map[history.Ref]*Object{},
 		crds: map[schema.GroupKind]*crd{}, kinds: map[schema.GroupResource]string{}, events: map[types.UID]Event{},
 	}
 }
+
+// Named lists the custom resources of that name, gone or not.
+func (g *Graph) Named(name string) []*Object { return g.named[name] }
+
+// HasHadResources reports whether there has ever been a custom resource.
+func (g *Graph) HasHadResources() bool { return len(g.named) > 0 }
 
 // KindOf is the kind of a resource of the API, if it has been seen or defined.
 func (g *Graph) KindOf(resource schema.GroupResource) string { return g.kinds[resource] }

@@ -22,6 +22,8 @@ type Flaw struct {
 	Field field.Path
 	// Since is when the object was last ready.
 	Since time.Duration
+	// Version is the first in which it showed so.
+	Version uint64
 }
 
 // The reasons of flaws.
@@ -34,6 +36,7 @@ const (
 	PodsMissing      = "PodsMissing"
 	PodsOutdated     = "PodsOutdated"
 	JobFailed        = "JobFailed"
+	JobUnfinished    = "JobUnfinished"
 	ClaimPending     = "ClaimPending"
 	ResizePending    = "ResizePending"
 	NoAddress        = "NoAddress"
@@ -53,6 +56,8 @@ func flawOf(o *Object) *Flaw {
 		return &Flaw{Reason: NoAddress, Text: "is a load balancer with no address", Field: field.Of("status", "loadBalancer")}
 	case o.Is("Job") && o.State.Holds("Failed"):
 		return &Flaw{Reason: JobFailed, Text: "has failed" + Says(o.State.Condition("Failed")), Field: field.Of("status", "conditions")}
+	case o.Is("Job") && !o.State.Holds("Complete") && o.State.At("spec", "suspend") != true:
+		return &Flaw{Reason: JobUnfinished, Text: "has not finished", Field: field.Of("status", "conditions")}
 	case o.IsWorkload():
 		return workloadFlaw(o)
 	}
@@ -62,37 +67,36 @@ func flawOf(o *Object) *Flaw {
 // resourceFlaw compares with the generation of the last change to the spec,
 // because without a status subresource each write of the status makes a new one.
 func resourceFlaw(o *Object) *Flaw {
-	ready := o.State.Condition("Ready")
+	if o.Rule != nil {
+		if o.Rule.Holds {
+			return nil
+		}
+		return &Flaw{Reason: NotReady, Text: "is not ready by the scenario's rule " + o.Rule.Rule, Field: field.Of("status")}
+	}
 	for _, place := range []struct {
 		field  field.Path
 		holder Fields
-	}{{field.Of("status", "observedGeneration"), o.State.Map("status")}, {conditionField("Ready", "observedGeneration"), ready}} {
-		if observed, ok := Number(place.holder["observedGeneration"]); ok && observed != 0 && int64(observed) < o.specGeneration {
+	}{{field.Of("status", "observedGeneration"), o.State.Map("status")}, {conditionField("Ready", "observedGeneration"), o.State.Condition("Ready")}} {
+		if observed, ok := Number(place.holder["observedGeneration"]); ok && observed != 0 && int64(observed) < o.specGeneration && o.Status.Tone != Stopped {
 			return &Flaw{Reason: GenerationBehind, Field: place.field,
 				Text: fmt.Sprintf("has not caught up with generation %d: %s is %d", o.specGeneration, place.field, int64(observed))}
 		}
 	}
-	switch {
-	case ready != nil && !o.State.Holds("Ready"):
-		return &Flaw{Reason: NotReady, Text: "is not Ready" + Says(ready), Field: conditionField("Ready", "status")}
-	case ready == nil && o.State.Holds("NotReady"):
-		return &Flaw{Reason: NotReady, Text: "is NotReady" + Says(o.State.Condition("NotReady")), Field: conditionField("NotReady", "status")}
+	if o.Status.Tone >= Busy {
+		return &Flaw{Reason: NotReady, Text: o.Status.Text, Field: o.Status.Field}
 	}
 	return nil
 }
 
-// SaysReady is the field in which a custom resource says that it is ready, if
-// it does.
+// SaysReady is the field in which a custom resource says that it is ready, if it does.
+// That it was reconciled, or is running, is a weaker thing to say.
 func (o *Object) SaysReady() field.Path {
-	switch {
-	case o.State.Holds("Ready"):
-		return conditionField("Ready", "status")
-	case o.State.At("status", "ready") == true:
-		return field.Of("status", "ready")
+	if o.Rule != nil && !o.Rule.Holds || o.Status.Tone != Good {
+		return nil
 	}
-	for _, key := range []string{"phase", "state"} {
-		if strings.EqualFold(o.State.String("status", key), "ready") {
-			return field.Of("status", key)
+	for _, signal := range o.State.Signals() {
+		if signal.Tone == Good && signal.whole && strings.EqualFold(signal.Word, "Ready") {
+			return signal.Field
 		}
 	}
 	return nil
@@ -192,7 +196,7 @@ func Says(condition Fields) string {
 
 // HoldsUp reports whether o's flaw keeps what it is under from being ready. That
 // of a PVC that no pod uses does not, nor does the failure of a pod or a Job
-// whose controller makes another.
+// that is tried again.
 func (g *Graph) HoldsUp(o *Object) bool {
 	switch {
 	case o.Flaw == nil:
@@ -207,7 +211,23 @@ func (g *Graph) HoldsUp(o *Object) bool {
 	case o.Flaw.Reason == PodFailed:
 		return !g.ownedByBuiltIn(o)
 	case o.Flaw.Reason == JobFailed:
-		return !g.ownedByBuiltIn(o) && g.jobs[g.Parent(o)] <= o.BornVersion
+		return !g.ownedByBuiltIn(o) && g.jobs[g.taskOf(o)] <= o.BornVersion
+	case o.Flaw.Reason == JobUnfinished:
+		return !g.ownedByBuiltIn(o)
 	}
 	return true
+}
+
+// task is what the attempts at one Job have in common.
+type task struct {
+	parent     *Object
+	containers string
+}
+
+func (g *Graph) taskOf(job *Object) task {
+	t := task{parent: g.Parent(job)}
+	for _, container := range job.State.List("spec", "template", "spec", "containers") {
+		t.containers += fmt.Sprintln(container["name"], container["command"], container["args"])
+	}
+	return t
 }

@@ -2,86 +2,18 @@ package graph
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
-	"github.com/seatrial/seatrial/harness/internal/judge/field"
 )
-
-// crd is a custom kind of this run.
-type crd struct {
-	// reported holds the namespaces in which an instance has had an
-	// observedGeneration or a Ready condition.
-	reported map[string]bool
-	// schemas are by apiVersion.
-	schemas map[string]field.Schema
-}
-
-// toolGroups hold the kinds of the tools around an operator.
-var toolGroups = []string{"chaos-mesh.org", "operators.coreos.com"}
-
-func (o *Object) groupKind() schema.GroupKind { return schema.GroupKind{Group: o.Group, Kind: o.Kind} }
-
-// define makes the instances of a CRD custom resources, those seen before it too.
-func (g *Graph) define(definition *Object) {
-	kind := schema.GroupKind{Group: definition.State.String("spec", "group"), Kind: definition.State.String("spec", "names", "kind")}
-	if slices.Contains(toolGroups, kind.Group) {
-		return
-	}
-	schemas := map[string]field.Schema{}
-	for _, version := range definition.State.List("spec", "versions") {
-		schemas[kind.Group+"/"+version.String("name")] = field.OpenAPI(version.Map("schema", "openAPIV3Schema"))
-	}
-	if known := g.crds[kind]; known != nil {
-		known.schemas = schemas
-		return
-	}
-	g.crds[kind] = &crd{reported: map[string]bool{}, schemas: schemas}
-	g.kinds[schema.GroupResource{Group: kind.Group, Resource: definition.State.String("spec", "names", "plural")}] = kind.Kind
-	for o := range g.live {
-		if o.groupKind() == kind {
-			g.classify(o)
-		}
-	}
-}
-
-// Adopt counts a CRD as the run's own once a step has written it, although the
-// cluster had it before.
-func (g *Graph) Adopt(written []history.Ref) {
-	for _, ref := range written {
-		if o := g.Get(ref); o != nil && o.Is("CustomResourceDefinition") {
-			g.define(o)
-		}
-	}
-}
-
-// SchemaOf is the schema of a live object, as far as it is known.
-func (g *Graph) SchemaOf(o *Object) field.Schema {
-	if definition := g.crds[o.groupKind()]; definition != nil {
-		return definition.schemas[o.State.String("apiVersion")]
-	}
-	return field.BuiltIn(schema.FromAPIVersionAndKind(o.State.String("apiVersion"), o.Kind))
-}
-
-// IsCustom reports whether a resource of the API is a custom kind of this run.
-func (g *Graph) IsCustom(resource schema.GroupResource) bool {
-	return g.crds[schema.GroupKind{Group: resource.Group, Kind: g.kinds[resource]}] != nil
-}
-
-// KindReports reports whether any resource of the same kind and namespace has
-// had an observedGeneration or a Ready condition.
-func (g *Graph) KindReports(resource *Object) bool {
-	definition := g.crds[resource.groupKind()]
-	return definition != nil && definition.reported[resource.Namespace]
-}
 
 // Parent is the object that o is directly under, which may be gone, or nil: its
 // owner, the StatefulSet whose template it came from, or the custom resource
-// whose name an operator put in a label when it made o.
+// whose name an operator put in a label or in the name when it made o.
 func (g *Graph) Parent(o *Object) *Object {
 	if o.Foreign {
 		return nil
@@ -114,10 +46,10 @@ func (g *Graph) Template(pvc *Object) (set *Object, ordinal int64) {
 	return g.templates[history.Ref{Namespace: pvc.Namespace, Name: prefix}], ordinal
 }
 
-// labelled picks among the resources that o's labels name: one that exists
+// labelled picks among the resources that o's labels or name have in them: one that exists
 // before one that is gone, then a neighbour, then one that o is named after.
 func (g *Graph) labelled(o *Object) *Object {
-	if !o.Creator.Known() {
+	if !o.Creator.Known() || o.Is("CustomResourceDefinition") {
 		return nil
 	}
 	rank := func(resource *Object) (n int) {
@@ -129,9 +61,10 @@ func (g *Graph) labelled(o *Object) *Object {
 		return n
 	}
 	var best *Object
-	for _, value := range o.Labels {
+	for _, value := range namesIn(o) {
 		for _, resource := range g.named[value] {
-			if resource == o || o.Custom && resource.BornVersion > o.BornVersion {
+			byName := !o.Labelled(value)
+			if resource == o || (o.Custom || byName) && resource.BornVersion > o.BornVersion || byName && o.IsLock() {
 				continue
 			}
 			if best == nil || cmp.Or(cmp.Compare(rank(resource), rank(best)), cmp.Compare(len(resource.Name), len(best.Name)), cmp.Compare(best.BornVersion, resource.BornVersion)) > 0 {
@@ -140,6 +73,22 @@ func (g *Graph) labelled(o *Object) *Object {
 		}
 	}
 	return best
+}
+
+// namesIn lists the values of o's labels, and each run of words in its name.
+func namesIn(o *Object) []string {
+	names, words := slices.Collect(maps.Values(o.Labels)), strings.FieldsFunc(o.Name, func(r rune) bool { return r == '-' || r == ':' || r == '.' })
+	for from := range words {
+		for to := from + 1; to <= len(words); to++ {
+			names = append(names, strings.Join(words[from:to], "-"))
+		}
+	}
+	return names
+}
+
+// Labelled reports whether one of o's labels has that value.
+func (o *Object) Labelled(value string) bool {
+	return slices.Contains(slices.Collect(maps.Values(o.Labels)), value)
 }
 
 // maxDepth ends a walk through owner references that form a cycle.

@@ -28,6 +28,9 @@ type Churn struct {
 	// no path if that was the object's existence.
 	Sample field.Change
 
+	// Step is the last that wrote before it began.
+	Step history.Step
+
 	all  activity.Streak
 	hold time.Duration
 	// stamped means that the last change set a transition time, and rewrites
@@ -135,11 +138,11 @@ func (t *Tracker) observeAttributed(edit *graph.Edit) {
 func (t *Tracker) churn(ref history.Ref, edit *graph.Edit) *Churn {
 	churn := t.churns[ref]
 	if churn == nil {
-		churn = &Churn{Ref: ref}
+		churn = &Churn{Ref: ref, Step: t.step}
 		t.churns[ref] = churn
 	}
 	if edit.At-churn.all.Last > t.longestPause() || churn.all.Since < t.stepped {
-		*churn = Churn{Ref: ref, element: churn.element}
+		*churn = Churn{Ref: ref, Step: t.step, element: churn.element}
 		delete(t.loops, churn)
 	}
 	churn.Object = edit.Object
@@ -209,4 +212,20 @@ func (t *Tracker) Loops(now time.Duration) []*Churn {
 	}
 	slices.SortFunc(loops, func(a, b *Churn) int { return graph.CompareRefs(a.Ref, b.Ref) })
 	return loops
+}
+
+// Stirring is until when a write that nothing asked for may come again, and so
+// begin a loop. Whether a slow loop is seen then does not hang on how long pods take.
+func (t *Tracker) Stirring() time.Duration {
+	var until time.Duration
+	for e := t.recent.Front(); e != nil && t.settled > t.stepped; e = e.Next() {
+		churn := e.Value.(*Churn)
+		if churn.all.Last < t.settled {
+			break
+		}
+		if churn.Writes.Last > t.settled && churn.Sample.Path != nil && (!informs(churn.Object, churn.Sample.Path) || churn.Object.Is("ConfigMap")) && t.world.Root(churn.Object) != nil {
+			until = max(until, churn.Writes.Last+t.longestPause())
+		}
+	}
+	return until
 }

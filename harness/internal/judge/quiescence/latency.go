@@ -24,3 +24,6 @@ func (t *Tracker) observeLatency(r *history.Request) {
 func (t *Tracker) slack() time.Duration {
 	return min(requestsInAPause*max(0, t.latency-usualLatency), t.world.Header.Timeout/6)
 }
+
+// Overloaded is the mean time of a request, if that is too long to judge an operator by the clock.
+func (t *Tracker) Overloaded() (time.Duration, bool) { return t.latency, t.latency > time.Second }

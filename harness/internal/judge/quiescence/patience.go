@@ -51,7 +51,7 @@ func (t *Tracker) awaitOperators(unrest *Unrest, now, last time.Duration) {
 		})
 	}
 	for _, rejection := range w.Rejections() {
-		if rejection.Count < Insistent {
+		if rejection.Count < activity.Insistent {
 			unrest.extend(rejection.Last+t.patience(12), now, func() string {
 				return fmt.Sprintf("operator %s may try again to %s", rejection.Call.Operator, w.Describe(rejection.Call.Request))
 			})
@@ -65,9 +65,6 @@ func (t *Tracker) awaitOperators(unrest *Unrest, now, last time.Duration) {
 		}
 	}
 }
-
-// Insistent is how many rejections of a write show that it will not get through.
-const Insistent = 3
 
 func (t *Tracker) awaitReaction(unrest *Unrest, now time.Duration, op *activity.Operator) {
 	if now-t.specChanged >= t.patience(5) {

@@ -29,11 +29,16 @@ type Tracker struct {
 	event moment
 	// stepped is when a step last began that writes.
 	stepped time.Duration
+	step    history.Step
 	// unanswered are the custom resources that no operator has reacted to since
 	// their spec changed, and specChanged is the latest such change.
 	unanswered  map[*graph.Object]struct{}
 	specChanged time.Duration
 	watched     map[watch]struct{}
+	spins       map[spinKey]*Spin
+	beats       map[*graph.Object]*Beat
+	// settled is when a settle last came to rest.
+	settled time.Duration
 	// latency is a moving mean of how long requests take.
 	latency time.Duration
 }
@@ -50,6 +55,7 @@ func NewTracker(w *activity.World) *Tracker {
 	return &Tracker{
 		world: w, churns: map[history.Ref]*Churn{}, loops: map[*Churn]struct{}{},
 		unanswered: map[*graph.Object]struct{}{}, watched: map[watch]struct{}{},
+		spins: map[spinKey]*Spin{}, beats: map[*graph.Object]*Beat{},
 		event: moment{what: "the run began"},
 	}
 }
@@ -62,6 +68,7 @@ func (t *Tracker) Observe(record history.Record, news activity.News) {
 	}
 	for _, edit := range news.Attributed {
 		t.observeAttributed(edit)
+		t.observeBeat(edit)
 		t.answer(edit.Object)
 	}
 	switch {
@@ -72,12 +79,16 @@ func (t *Tracker) Observe(record history.Record, news activity.News) {
 		if record.Operator.Event == history.Exited {
 			clear(t.watched)
 		}
+	case record.Mark != nil && record.Mark.Kind == history.Settled:
+		t.settled = t.world.Now
+	case record.Mark != nil && (record.Mark.Kind == history.Restart || record.Mark.Kind == history.Twin):
+		t.note("the harness began a %s", record.Mark.Kind)
 	case record.Fault != nil && record.Fault.Phase != history.Armed:
 		t.note("fault %s: %s", record.Fault.Name, record.Fault.Phase)
 	case record.Step != nil && !record.Step.Traits.Has(history.Reads):
 		t.note("step %q: %s", graph.StepName(*record.Step), record.Step.Phase)
 		if record.Step.Phase == history.Began {
-			t.stepped = t.world.Now
+			t.stepped, t.step = t.world.Now, *record.Step
 		}
 	}
 }
@@ -105,6 +116,7 @@ func (t *Tracker) observeRequest(r *history.Request) {
 			t.answer(t.world.Find(ref))
 		}
 	}
+	t.observeTurn(r)
 	t.observeLatency(r)
 }
 

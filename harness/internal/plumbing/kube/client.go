@@ -19,6 +19,10 @@ import (
 // Manager is the field manager of the harness's writes.
 const Manager = "seatrial"
 
+// StubCannotAnswer is the reason of an Event on a pod whose stub was asked
+// something that the scenario gives it no answer to.
+const StubCannotAnswer = "StubCannotAnswer"
+
 // OperatorLabel is on the pods of an operator under test, with its name.
 const OperatorLabel = "seatrial.dev/operator"
 

@@ -35,7 +35,7 @@ func (r *release) awaitRollout(ctx context.Context) error {
 			stuck = found
 			return stuck == nil, nil
 		})
-		if stuck != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		if stuck != nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 			stuck.Operator = r.name
 			return stuck
 		}

@@ -28,6 +28,9 @@ var (
 type Watch struct {
 	Call
 	end context.CancelCauseFunc
+	// opened is the request that opened it, and repeats takes the events that Resync makes up.
+	opened  *http.Request
+	repeats chan []byte
 }
 
 // String is such as "op's watch of pods".
@@ -78,7 +81,7 @@ func (p *Proxy) follow(call Call, reply *http.Response) {
 	}
 	ctx, end := context.WithCancelCause(reply.Request.Context())
 	r := &relay{
-		ctx: ctx, proxy: p, watch: &Watch{Call: call, end: end},
+		ctx: ctx, proxy: p, watch: &Watch{Call: call, end: end, opened: reply.Request, repeats: make(chan []byte)},
 		body: reply.Body, framing: framing, queue: make(chan Event, maxQueued),
 	}
 	if old, ok := reply.Body.(*rewound); ok {
@@ -152,6 +155,8 @@ func (r *relay) next() ([]byte, error) {
 	for r.ctx.Err() == nil {
 		select {
 		case <-r.ctx.Done():
+		case frame := <-r.watch.repeats:
+			return frame, nil
 		case event, open := <-r.queue:
 			if !open && r.ctx.Err() == nil {
 				if !errors.Is(r.broke, io.EOF) {

@@ -48,12 +48,15 @@ func runStub(argv []string, main bool) error {
 		return fmt.Errorf("the harness's answer: %w", err)
 	}
 	_ = harness.Close()
+	fmt.Print(reply.Output)
 	if !reply.Stay {
-		fmt.Print(reply.Output)
 		os.Exit(reply.Exit)
 	}
 	for _, port := range reply.Ports {
 		go s.serve(port)
+	}
+	if reply.For > 0 {
+		time.AfterFunc(reply.For, func() { os.Exit(reply.Exit) })
 	}
 	select {}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"time"
 )
 
 // Every node has a relay. The other ports are the control-plane node's.
@@ -53,8 +54,9 @@ type StubCall struct {
 
 // StubReply tells a stub's command what to do.
 type StubReply struct {
-	// Stay is set if it must listen on Ports until it is stopped.
+	// Stay is set if it must listen on Ports until it is stopped, or For has passed.
 	Stay   bool
+	For    time.Duration
 	Ports  []int
 	Output string
 	Exit   int

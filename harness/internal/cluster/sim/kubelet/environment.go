@@ -26,10 +26,10 @@ type environment struct {
 	own, image map[string]string
 }
 
-var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
+var variable = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 
 func (e environment) expand(text string) string {
-	return reference.ReplaceAllStringFunc(text, func(match string) string {
+	return variable.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$$" {
 			return "$"
 		}

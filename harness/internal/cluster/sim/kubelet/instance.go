@@ -65,17 +65,17 @@ func newInstance(p *pod, spec *corev1.Container) *instance {
 func (i *instance) launch(ctx context.Context, image cluster.Image, env environment) {
 	var err error
 	argv := env.expandAll(slices.Concat(i.spec.Command, i.spec.Args))
-	switch i.isStub = image.Binary == ""; {
-	case !i.isStub:
-		i.process, err = i.startProgram(image.Binary, argv, env)
-	case stub.Finishes(i.pod.object, i.spec):
-		output, code := stub.Exec(*image.Stub, argv)
-		_, _ = i.log.Write([]byte(output))
-		i.finish(code, "")
-		return
-	default:
-		i.process, err = i.startStub(*image.Stub)
+	if i.isStub = image.Binary == ""; i.isStub {
+		life := stub.LifeOf(*image.Stub, i.pod.object, i.spec, argv)
+		_, _ = i.log.Write([]byte(life.Output))
+		if life.Ends && life.After == 0 {
+			i.finish(life.Exit, "")
+			return
+		}
+		i.process, err = i.startStub(*image.Stub, life)
 		i.started, i.ready = true, true
+	} else {
+		i.process, err = i.startProgram(image.Binary, argv, env)
 	}
 	if err != nil {
 		i.finish(128, err.Error())

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/distribution/reference"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -72,7 +73,7 @@ func (s *slot) isPassed() bool {
 // tend starts the container if it should run, and stops it if its image has changed.
 func (s *slot) tend(ctx context.Context) {
 	p, spec := s.pod, s.spec()
-	switch {
+	switch _, invalid := reference.ParseNormalizedNamed(spec.Image); {
 	case s.isRunning():
 		if s.current.spec.Image != spec.Image {
 			s.current.replaced = true
@@ -80,6 +81,8 @@ func (s *slot) tend(ctx context.Context) {
 			s.current.stop(ctx)
 		}
 	case s.isDone(), s.isBackingOff():
+	case invalid != nil:
+		s.wait("InvalidImageName", fmt.Errorf("parse image name %q: %w", spec.Image, invalid))
 	case strings.HasPrefix(spec.Image, unpullable):
 		s.wait("ErrImagePull", fmt.Errorf("pull image %q: no such registry", spec.Image))
 	default:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -22,14 +23,19 @@ import (
 // stubProcess is a stub, served from within this process.
 type stubProcess struct {
 	stub      scenario.Stub
+	container *corev1.Container
+	report    stub.Report
 	thawed    *gate.Gate
 	servers   []*http.Server
 	listeners []net.Listener
 	exited    chan int
 }
 
-func (i *instance) startStub(spec scenario.Stub) (process, error) {
-	s := &stubProcess{stub: spec, thawed: &i.thawed, exited: make(chan int, 1)}
+func (i *instance) startStub(spec scenario.Stub, life stub.Life) (process, error) {
+	s := &stubProcess{stub: spec, container: i.spec, report: stub.Reporter(i.pod.events, i.pod.object, i.spec), thawed: &i.thawed, exited: make(chan int, 1)}
+	if life.Ends {
+		time.AfterFunc(life.After, func() { s.exit(life.Exit) })
+	}
 	if !i.pod.Network.IsIsolated() {
 		return s, nil
 	}
@@ -45,7 +51,7 @@ func (i *instance) startStub(spec scenario.Stub) (process, error) {
 			s.close()
 			return nil, err
 		}
-		server := &http.Server{Handler: s.handler(i.pod, port)}
+		server := stub.Server(s.handler(i.pod, port), port, s.report)
 		s.servers, s.listeners = append(s.servers, server), append(s.listeners, listener)
 		go server.Serve(listener) //nolint:errcheck // it ends with the stub
 	}
@@ -66,7 +72,7 @@ func (s *stubProcess) handler(p *pod, port int) http.Handler {
 		return stub.Handler(s.stub, port, self, func() []*corev1.Pod {
 			pods, _ := p.podList.Pods(self.Namespace).List(labels.Everything()) // a cache cannot fail
 			return pods
-		})
+		}, s.report)
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.thawed.Pass(r.Context()) != nil {
@@ -122,7 +128,10 @@ func (s *stubProcess) Exec(ctx context.Context, argv []string, streams container
 	if streams.In != nil {
 		go io.Copy(io.Discard, streams.In) //nolint:errcheck // unread input would block the connection
 	}
-	output, code := stub.Exec(s.stub, argv)
+	output, code, listed := stub.Exec(s.stub, argv)
+	if !listed {
+		s.report.Command(s.container, argv)
+	}
 	if streams.Out == nil || output == "" {
 		return code, nil
 	}

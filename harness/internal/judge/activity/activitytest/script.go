@@ -76,7 +76,7 @@ func (s *Script) Every(period, span time.Duration, do func(n int)) {
 }
 
 var groups = map[string]string{
-	"Database": "example.com", "StatefulSet": "apps", "Deployment": "apps", "ReplicaSet": "apps", "Job": "batch",
+	"Database": "example.com", "Profile": "example.com", "ClusterRole": "rbac.authorization.k8s.io", "StatefulSet": "apps", "Deployment": "apps", "ReplicaSet": "apps", "Job": "batch",
 	"Lease": "coordination.k8s.io", "StorageClass": "storage.k8s.io", "CustomResourceDefinition": "apiextensions.k8s.io",
 	"ClusterRoleBinding": "rbac.authorization.k8s.io", "ValidatingWebhookConfiguration": "admissionregistration.k8s.io",
 }
@@ -86,7 +86,7 @@ func (s *Script) Ref(object string) history.Ref {
 	kind, name, _ := strings.Cut(object, "/")
 	ref := history.Ref{Group: groups[kind], Kind: kind, Namespace: s.Namespace, Name: name}
 	switch kind {
-	case "StorageClass", "CustomResourceDefinition", "ClusterRoleBinding", "ValidatingWebhookConfiguration", "Node", "Namespace":
+	case "StorageClass", "ClusterRole", "CustomResourceDefinition", "ClusterRoleBinding", "ValidatingWebhookConfiguration", "Node", "Namespace":
 		ref.Namespace = ""
 	}
 	return ref
@@ -99,6 +99,9 @@ func plural(kind string) string {
 
 // UID is that of the latest object of that name.
 func (s *Script) UID(object string) types.UID { return s.objects[object].GetUID() }
+
+// Version is the resourceVersion of an object.
+func (s *Script) Version(object string) string { return s.objects[object].GetResourceVersion() }
 
 // OwnedBy is the field that makes an object a child of owner.
 func (s *Script) OwnedBy(owner string) string {

@@ -23,10 +23,12 @@ images:
   example.com/db:saved: {archive: ./bin/db.tar}
   example.com/db:*:
     stub:
+      runs: forever
       http:
         - {port: 8080, method: GET, path: /ping, status: 200, body: pong}
         - {path: /members, cel: "pods.map(p, p.metadata.name)"}
       exec: [{command: ^dbctl, output: ok, exit: 1}]
+ready: {Cache: "self.status.state == 'Serving'"}
 checks:
   quiesces: warn
   converges: {level: fail, except: [{object: Pod/debug-*, field: status.lastSeen}]}

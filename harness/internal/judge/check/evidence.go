@@ -1,0 +1,178 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/field"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
+)
+
+// work is what operators are seen to have done for each resource. That nothing is
+// unready is also true of an operator that does nothing, so a pass needs this too.
+type work struct {
+	// resources are those that no operator or installer made, in order.
+	resources []*graph.Object
+	done      map[*graph.Object]*done
+	// loose are the objects that operators wrote, and that are under no resource.
+	loose graph.Set
+}
+
+type done struct {
+	// status means that its status was written, beyond an acknowledgement.
+	status   bool
+	children graph.Set
+	// settled means that it lived to see a settle end.
+	settled bool
+}
+
+func newWork() *work { return &work{done: map[*graph.Object]*done{}, loose: graph.Set{}} }
+
+func (k *work) of(resource *graph.Object) *done {
+	if k.done[resource] == nil {
+		k.done[resource] = &done{children: graph.Set{}}
+		k.resources = append(k.resources, resource)
+	}
+	return k.done[resource]
+}
+
+func (k *work) observe(w *activity.World, record history.Record, news activity.News) {
+	edits := news.Attributed
+	if news.Edit != nil {
+		edits = append(slices.Clip(edits), news.Edit)
+	}
+	for _, edit := range edits {
+		o := edit.Object
+		switch root := w.Root(o); {
+		case root == o:
+			k.of(o).status = k.of(o).status || slices.ContainsFunc(statusWritten(edit), reportsWork)
+		case root != nil:
+			k.of(root).children.Put(o, true)
+		case edit.Writer.Known() && !o.IsLock():
+			k.loose.Put(o, true)
+		}
+	}
+	if record.Mark != nil && record.Mark.Kind == history.Settled {
+		for resource := range w.Resources() {
+			if w.Root(resource) == resource {
+				k.of(resource).settled = true
+			}
+		}
+	}
+}
+
+// statusWritten allows for a watch that first shows a resource as its operator left it.
+func statusWritten(edit *graph.Edit) []field.Change {
+	if edit.Type == history.Added && edit.Manager != kube.Manager {
+		return field.Diff(field.Schema{}, nil, map[string]any{"status": edit.Object.State["status"]})
+	}
+	return edit.Fields
+}
+
+func reportsWork(c field.Change) bool {
+	return c.Path.Under("status") && !strings.Contains(strings.ToLower(c.Path.Leaf()), "generation")
+}
+
+// judged lists the resources that need evidence.
+func (k *work) judged(v view) []*graph.Object {
+	return slices.DeleteFunc(slices.Clone(k.resources), func(o *graph.Object) bool {
+		return o.Creator.Known() || len(v.Installers(o.Ref)) > 0 || v.Root(o) != o || o.Deletion != nil && !k.done[o].settled
+	})
+}
+
+// direct says what shows that an operator did its work on a resource, if anything does.
+func (k *work) direct(v view, o *graph.Object) string {
+	var facts []string
+	switch d := k.done[o]; {
+	case o.Rule != nil && o.Rule.Holds:
+		facts = append(facts, "is ready by the scenario's rule")
+	case v.expected(o):
+		facts = append(facts, o.Status.Text+", as the scenario expects")
+	case o.Status.Tone != graph.Unknown && (d.status || o.Status.Tone != graph.Good):
+		facts = append(facts, o.Status.Text)
+	case d.status && o.Status.Field == nil:
+		facts = append(facts, "has had its status written")
+	}
+	if n := len(k.done[o].children); n > 0 {
+		facts = append(facts, fmt.Sprintf("has had %s made for it", count(n, "object")))
+	}
+	if len(facts) > 0 {
+		return strings.Join(facts, ", and ")
+	}
+	for _, written := range k.loose.Sorted() {
+		if written.Changed > o.Born && (graph.Names(written.Name, o.Name) || o.State.Mentions(written.Name) || shows(written, o)) {
+			return "shows in " + written.String() + ", which an operator wrote"
+		}
+	}
+	return ""
+}
+
+// shows reports whether an object holds a resource's name, or a value that is plainly from its spec.
+func shows(written, resource *graph.Object) (found bool) {
+	field.Walk(field.Schema{}, resource.State.Map("spec"), func(_ field.Path, value any) {
+		found = found || distinctive(value) && written.State.Mentions(value.(string))
+	})
+	return found || written.State.Mentions(resource.Name)
+}
+
+// evidence is direct, or says why a resource needs no work of its own.
+func (k *work) evidence(v view, o *graph.Object) string {
+	if why := k.direct(v, o); why != "" {
+		return why
+	}
+	if v.hides(o, nil) || v.Abandoned(o) {
+		return "is not judged"
+	}
+	idle := len(v.Operators) == 0 && !v.Header.Shared
+	if idle && v.Statusless(o) {
+		return "has no status, and no operator is installed"
+	}
+	read := v.Header.Shared || slices.ContainsFunc(v.Operators, func(op *activity.Operator) bool { return op.Reads(o) || op.Unproxied })
+	ours := slices.ContainsFunc(v.Operators, func(op *activity.Operator) bool { return op.ReadsGroup(o.Group) })
+	for _, other := range k.resources {
+		if other.Kind == o.Kind || k.direct(v, other) == "" {
+			continue
+		}
+		switch {
+		case other.State.Mentions(o.Name) && other.Name != o.Name, read && o.State.Mentions(other.Name),
+			read && slices.ContainsFunc(k.done[other].children.Sorted(), func(child *graph.Object) bool { return shows(child, o) && other.Name != o.Name }):
+			return "is configuration for " + other.String()
+		case read && v.Statusless(o):
+			return "is configuration: its kind has no status"
+		case !read && !ours:
+			return "is of an API group that no operator here serves"
+		}
+	}
+	return ""
+}
+
+// lacking lists the resources on which no work is seen.
+func (k *work) lacking(v view) []*graph.Object {
+	return slices.DeleteFunc(k.judged(v), func(o *graph.Object) bool { return k.evidence(v, o) != "" })
+}
+
+// unworked words the doubt about such a resource.
+func unworked(v view, o *graph.Object) violation {
+	found := violation{reason: "NoEvidence", object: o.Ref, since: o.Born, cause: "NoEvidence " + o.Kind, story: setting(nil)}
+	found.message = fmt.Sprintf("nothing shows that an operator worked on %s", o.Ref)
+	found.facts = []string{fmt.Sprintf("it was created at %s, and has got no status and no child since", graph.Clock(o.Born))}
+	if o.Status.Field != nil {
+		found.facts = []string{fmt.Sprintf("it %s, a word that is neither good nor bad, and has got no child", o.Status.Text)}
+	}
+	if !slices.ContainsFunc(v.Operators, func(op *activity.Operator) bool { return op.Reads(o) || op.Unproxied }) && !v.Header.Shared {
+		found.facts = append(found.facts, "no operator has read or watched its kind: see that one is installed, with that kind turned on, for that namespace")
+	}
+	found.facts = append(found.facts, fmt.Sprintf("if that is as it should be, say what ready means for it: ready: {%s: EXPRESSION}", o.Kind))
+	return found
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

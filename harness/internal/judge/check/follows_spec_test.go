@@ -1,0 +1,40 @@
+package check_test
+
+import "testing"
+
+func TestAChangeArrives(t *testing.T) {
+	const service, config = "Service/db", "ConfigMap/db"
+	image := func(tag string) string {
+		return `spec: {template: {spec: {containers: [{name: db, image: "db:` + tag + `"}]}}}`
+	}
+	change := func(spec string, then func(*run)) func(*run) {
+		return func(r *run) {
+			r.Set(db, `spec: {version: "16.1", serviceType: ClusterIP, logLevel: info, retention: 2, podLabels: {tier: a}}`)
+			r.op.Update(set, image("16.1"), "spec: {template: {metadata: {labels: {tier: a}}}}")
+			r.op.Create(service, r.OwnedBy(db), "spec: {type: ClusterIP}")
+			r.op.Create(config, r.OwnedBy(db), `data: {conf: "log_level = info"}`)
+			r.Set(db, "spec: "+spec)
+			r.op.Update(db, "status: {observedGeneration: 3}")
+			then(r)
+		}
+	}
+	const upgrade = `{version: "16.2"}`
+	nothing, ignored := func(*run) {}, only("follows-spec ChangeIgnored Database/db")
+	verdicts{
+		"an image":                             {change(upgrade, nothing), ignored},
+		"a Service's type":                     {change("{serviceType: NodePort}", nothing), ignored},
+		"a line of a file":                     {change("{logLevel: debug}", nothing), ignored},
+		"a label that is removed":              {change("{podLabels: null}", nothing), ignored},
+		"only the status follows":              {change(upgrade, func(r *run) { r.op.Update(db, `status: {version: "16.2"}`) }), ignored},
+		"only a label follows":                 {change(upgrade, func(r *run) { r.op.Update(set, `metadata: {labels: {version: "16.2"}}`) }), ignored},
+		"an error about other things":          {change(upgrade, func(r *run) { r.op.Log(`level=error name=db err="Operation cannot be fulfilled"`) }), ignored},
+		"it follows":                           {change(upgrade, func(r *run) { r.op.Update(set, image("16.2")) }), nil},
+		"it follows, translated":               {change("{logLevel: debug}", func(r *run) { r.op.Update(config, `data: {conf: "verbosity = 9"}`) }), nil},
+		"it is changed back":                   {change(upgrade, func(r *run) { r.Set(db, `spec: {version: "16.1"}`); r.op.Update(db, "status: {observedGeneration: 4}") }), nil},
+		"a number that is a child's by chance": {change("{retention: 3}", nothing), nil},
+		"an Event refuses":                     {change(upgrade, func(r *run) { r.Warn(db, "Upgrade", "upgrades are not supported") }), nil},
+		"the status refuses":                   {change(upgrade, func(r *run) { r.op.Update(db, "status: {message: version cannot go up}") }), nil},
+		"the log refuses":                      {change(upgrade, func(r *run) { r.op.Log(`level=info name=db msg="will not apply 16.2"`) }), nil},
+		"it is paused":                         {change(`{version: "16.2", paused: true}`, nothing), nil},
+	}.execute(t, nil, settle)
+}

@@ -1,0 +1,52 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
+)
+
+// tellLog quotes the last error that names a resource, and reports whether such
+// errors keep coming.
+func (e *Explainer) tellLog(s *Story, root *graph.Object) bool {
+	failing, since := false, e.disturbed(root)
+	for _, op := range e.world.Operators {
+		lines := slices.DeleteFunc(slices.Clone(op.Log.Errors), func(line activity.Line) bool {
+			return line.At < since || !e.concerns(line, root) || strings.Contains(line.Text, "the object has been modified")
+		})
+		if len(lines) == 0 {
+			continue
+		}
+		last := lines[len(lines)-1]
+		about := ""
+		if graph.Names(last.Text, root.Name) {
+			about = " about " + root.Name
+		}
+		s.say("the last error that operator %s logged%s, at %s: %s", op.Name, about, graph.Clock(last.At), last.Gist)
+		if len(lines) >= repeatedly && e.recent(last.At, root) {
+			failing = true
+			if strings.Contains(last.Gist, "panic") || activity.RuntimeException.MatchString(last.Exception) {
+				s.blame(conduct, Crashes, op.Ref())
+			} else if s.weight == symptom && s.Culprit == root.Ref {
+				s.blame(owed, ReconcileFailing, root.Ref)
+			}
+		}
+	}
+	if failure := e.world.Failing(root, e.now); failure != nil {
+		if failure.Event || !failing {
+			s.say("the operator has reported %d errors about %s since %s, the last at %s: %s", failure.Count, root.Ref, graph.Clock(failure.Since), graph.Clock(failure.Last), failure.Text)
+		}
+		if failing = true; s.weight == nothing || s.weight == symptom && s.Culprit == root.Ref {
+			s.blame(owed, ReconcileFailing, root.Ref)
+		}
+	}
+	return failing
+}
+
+// concerns reports whether an error may be about a resource. A stack trace names
+// none, so it counts if there is only one.
+func (e *Explainer) concerns(line activity.Line, root *graph.Object) bool {
+	return graph.Names(line.Text, root.Name) || line.Exception != "" && len(e.roots) == 1
+}
