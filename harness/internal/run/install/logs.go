@@ -10,6 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// reopenPause is the first wait before a broken log is opened again.
+const reopenPause = 200 * time.Millisecond
+
 // logFollower records each line of one container once, across its restarts and
 // across broken streams.
 type logFollower struct {
@@ -43,10 +46,10 @@ func (f *logFollower) finish() { close(f.gone) }
 func (f *logFollower) run(ctx context.Context) {
 	var drained int32 // the lives before this one are read to their end
 	var again <-chan time.Time
-	for backoff := rewatchPause; ; {
+	for backoff := reopenPause; ; {
 		select {
 		case <-f.changed:
-			backoff = rewatchPause
+			backoff = reopenPause
 		case <-again:
 			backoff = min(2*backoff, 2*time.Second)
 		case <-f.gone:

@@ -7,16 +7,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
+	"github.com/seatrial/seatrial/harness/internal/run/recorder"
 )
-
-// rewatchPause is the wait before a broken stream is opened again. An informer
-// backs off for many seconds after the API server has restarted.
-const rewatchPause = 200 * time.Millisecond
 
 // source is the objects of a resource that options select.
 type source struct {
@@ -25,36 +21,23 @@ type source struct {
 }
 
 func named(resource dynamic.ResourceInterface, name string) source {
-	return source{resource, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}}
+	return source{resource, recorder.Named(name)}
 }
 
 // follow calls listed with the objects and then changed with each event, and
 // starts over whenever the watch breaks, until ctx ends.
 func (s source) follow(ctx context.Context, listed func([]unstructured.Unstructured), changed func(watch.EventType, *unstructured.Unstructured)) {
-	for ; ctx.Err() == nil; pause(ctx, rewatchPause) {
-		list, err := s.resource.List(ctx, s.options)
-		if apierrors.IsNotFound(err) {
+	recorder.Follow(ctx, s.resource, s.options, func(u recorder.Update) bool {
+		switch {
+		case apierrors.IsNotFound(u.Err):
 			listed(nil) // their CRD is gone
+		case u.Listed != nil:
+			listed(u.Listed.Items)
+		case u.Object != nil:
+			changed(u.Type, u.Object)
 		}
-		if err != nil {
-			continue
-		}
-		listed(list.Items)
-		options := s.options
-		options.ResourceVersion = list.GetResourceVersion()
-		watcher, err := s.resource.Watch(ctx, options)
-		if err != nil {
-			continue
-		}
-		for event := range watcher.ResultChan() {
-			obj, ok := event.Object.(*unstructured.Unstructured)
-			if !ok || event.Type == watch.Error {
-				break
-			}
-			changed(event.Type, obj)
-		}
-		watcher.Stop()
-	}
+		return true
+	})
 }
 
 // await calls done now and after each change of the sources, until it is true.

@@ -35,10 +35,6 @@ func ListOne(ctx context.Context, from dynamic.ResourceInterface, name string) (
 // absent, or too old to watch from, is read twice, and a state between the two
 // reads is missed: it suits a wait for a state, not a guard against one.
 func FollowOne(ctx context.Context, from dynamic.ResourceInterface, name string, handle func(Update) bool) {
-	if list, err := ListOne(ctx, from, name); err == nil {
-		if !handle(Update{Listed: list}) || len(list.Items) > 0 && watchFrom(ctx, from, Named(name), list, handle) == nil {
-			return
-		}
-	}
-	Follow(ctx, from, Named(name), handle)
+	get := func(ctx context.Context) (*unstructured.UnstructuredList, error) { return ListOne(ctx, from, name) }
+	(&source{from: from, selection: Named(name), first: get}).follow(ctx, handle)
 }

@@ -31,7 +31,7 @@ func TestFollowOne(t *testing.T) {
 		requests []string
 	}{
 		"present": {[]runtime.Object{widget("7")}, []watch.Event{changed}, []string{"get", "watch from 7"}},
-		"absent":  {nil, []watch.Event{changed}, []string{"get", "list", "watch from 9"}},
+		"absent":  {nil, []watch.Event{changed}, []string{"get", "watch from "}},
 		"too old": {[]runtime.Object{widget("7")}, []watch.Event{tooOld, changed}, []string{"get", "watch from 7", "list", "watch from 9"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -51,7 +51,7 @@ func TestFollowOne(t *testing.T) {
 			var last Update
 			FollowOne(t.Context(), client.Resource(widgets), "w", func(u Update) bool {
 				last = u
-				return u.Listed != nil
+				return u.Object == nil
 			})
 			assert.Equal(t, Update{Type: watch.Modified, Object: widget("8")}, last)
 			var requests []string
