@@ -14,6 +14,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/etcd"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
@@ -31,7 +32,7 @@ type kindCluster struct {
 	config       *rest.Config
 	kube         *kube.Client
 	ca           tls.Certificate
-	etcd         *etcd
+	etcd         etcd.Store
 	fresh        snapshot
 	// stop ends the servers that the cluster calls.
 	stop []func() error

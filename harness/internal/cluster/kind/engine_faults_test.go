@@ -164,7 +164,7 @@ func testReset(t *testing.T, backend cluster.Backend, first *bench, spec cluster
 	assert.Len(t, nodes.Items, 2)
 	_, err = b.kube.RbacV1().ClusterRoles().Get(ctx, "cluster-admin", metav1.GetOptions{})
 	assert.NoError(t, err)
-	objects, err := b.etcd.read(ctx)
+	objects, err := b.etcd.Read(ctx, registry)
 	require.NoError(t, err)
 	for key := range objects {
 		assert.NotRegexp(t, `example\.com|/left|/dead|/pods/default/|/storageclasses/`, key)

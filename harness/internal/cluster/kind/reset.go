@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,7 +17,7 @@ import (
 )
 
 func (s *kindCluster) remember(ctx context.Context) error {
-	objects, err := s.etcd.read(ctx)
+	objects, err := s.etcd.Read(ctx, registry)
 	if err != nil {
 		return err
 	}
@@ -53,19 +54,19 @@ func (s *kindCluster) reset(ctx context.Context, workers []scenario.NodePool, im
 // that up, and every watcher still sees ordinary deletions.
 func (s *kindCluster) restoreObjects(ctx context.Context) error {
 	for pass := 0; ; pass++ {
-		now, err := s.etcd.read(ctx)
+		now, err := s.etcd.Read(ctx, registry)
 		if err != nil {
 			return err
 		}
 		operations := s.fresh.undo(now)
 		if pass > 0 {
 			// What a controller made while its owner went.
-			operations = slices.DeleteFunc(operations, func(o operation) bool { return o.Put != nil || isEvent(string(o.Delete.Key)) })
+			operations = slices.DeleteFunc(operations, func(o clientv3.Op) bool { return o.IsPut() || isEvent(string(o.KeyBytes())) })
 		}
 		if len(operations) == 0 {
 			return nil
 		}
-		if err := s.etcd.apply(ctx, operations); err != nil {
+		if err := s.etcd.Apply(ctx, operations); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -30,7 +31,7 @@ func isEvent(key string) bool { return strings.HasPrefix(key, "/registry/events/
 
 // undo returns the writes that take the store from now back to the snapshot.
 // Namespaces go first, so that controllers cannot fill them again.
-func (s snapshot) undo(now map[string][]byte) []operation {
+func (s snapshot) undo(now map[string][]byte) []clientv3.Op {
 	// The cluster's own pods may have been replaced under new names.
 	own := map[string]bool{}
 	for key := range s.objects {
@@ -38,10 +39,10 @@ func (s snapshot) undo(now map[string][]byte) []operation {
 			own[generated.ReplaceAllString(key, "")] = true
 		}
 	}
-	var first, rest []operation
+	var first, rest []clientv3.Op
 	for _, key := range slices.Sorted(maps.Keys(now)) {
 		_, old := s.objects[key]
-		deletion := operation{Delete: &entry{Key: []byte(key)}}
+		deletion := clientv3.OpDelete(key)
 		switch {
 		case old || own[generated.ReplaceAllString(key, "")] || ofMachines.MatchString(key):
 		case strings.HasPrefix(key, "/registry/namespaces/"):
@@ -52,7 +53,7 @@ func (s snapshot) undo(now map[string][]byte) []operation {
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
 		if !live.MatchString(key) && !bytes.Equal(s.objects[key], now[key]) {
-			rest = append(rest, operation{Put: &entry{Key: []byte(key), Value: s.objects[key]}})
+			rest = append(rest, clientv3.OpPut(key, string(s.objects[key])))
 		}
 	}
 	return append(first, rest...)

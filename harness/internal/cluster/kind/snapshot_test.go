@@ -28,10 +28,10 @@ func TestUndo(t *testing.T) {
 	)
 	var got []string
 	for _, o := range fresh.undo(now) {
-		if o.Put != nil {
-			got = append(got, "put "+string(o.Put.Key)+"="+string(o.Put.Value))
+		if o.IsPut() {
+			got = append(got, "put "+string(o.KeyBytes())+"="+string(o.ValueBytes()))
 		} else {
-			got = append(got, "delete "+string(o.Delete.Key))
+			got = append(got, "delete "+string(o.KeyBytes()))
 		}
 	}
 	assert.Equal(t, []string{

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,17 +21,17 @@ var kindStorage = regexp.MustCompile(`^/registry/(storageclasses/|.*/local-path-
 
 // dropKindStorage removes kind's class and provisioner: the harness supplies storage.
 func (s *kindCluster) dropKindStorage(ctx context.Context) error {
-	objects, err := s.etcd.read(ctx)
+	objects, err := s.etcd.Read(ctx, registry)
 	if err != nil {
 		return err
 	}
-	var deletions []operation
+	var deletions []clientv3.Op
 	for key := range objects {
 		if kindStorage.MatchString(key) {
-			deletions = append(deletions, operation{Delete: &entry{Key: []byte(key)}})
+			deletions = append(deletions, clientv3.OpDelete(key))
 		}
 	}
-	return s.etcd.apply(ctx, deletions)
+	return s.etcd.Apply(ctx, deletions)
 }
 
 // corefile has no cache, so that a name follows its pod at once.

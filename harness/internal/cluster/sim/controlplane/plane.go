@@ -89,7 +89,7 @@ func (p *Plane) Start(ctx context.Context) error {
 	}
 	// An API server that finds no etcd backs off for a second.
 	err := poll(ctx, Etcd, func(ctx context.Context) error {
-		conn, err := dialEtcd(ctx, "", "")
+		conn, err := dialEtcd(ctx)
 		if err != nil {
 			return err
 		}

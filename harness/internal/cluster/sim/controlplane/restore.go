@@ -2,7 +2,6 @@ package controlplane
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
@@ -22,17 +22,13 @@ const (
 	apiServiceKeys = "/registry/apiregistration.k8s.io/apiservices/"
 )
 
-// maxOperations is etcd's limit for one transaction.
-const maxOperations = 128
-
 // heartbeats are keys that the cluster's own programs keep renewing.
 var heartbeats = regexp.MustCompile(`^/registry/(masterleases/|peerserverleases/|leases/kube-node-lease/sim-|leases/kube-system/apiserver-)`)
 
 // stored is the value of a key, and the revision at which it was written.
 type stored struct {
-	Key      []byte `json:"key"`
-	Value    []byte `json:"value"`
-	Revision int64  `json:"mod_revision,string"`
+	Key, Value []byte
+	Revision   int64
 }
 
 // Snapshot is etcd as it was before any run.
@@ -80,36 +76,35 @@ func (s *Snapshot) Restore(ctx context.Context, crds []string) (differed []strin
 		return nil, err
 	}
 	s.spare(now, crds)
-	var namespaces, rest []map[string]entry
+	var namespaces, rest []clientv3.Op
 	for _, key := range slices.Sorted(maps.Keys(now)) {
 		if _, old := s.objects[key]; old {
 			continue
 		}
 		differed = append(differed, key)
 		// Namespaces go first, so that controllers cannot fill them again.
-		if deletion := (map[string]entry{"request_delete_range": {Key: []byte(key)}}); strings.HasPrefix(key, namespaceKeys) {
+		if deletion := clientv3.OpDelete(key); strings.HasPrefix(key, namespaceKeys) {
 			namespaces = append(namespaces, deletion)
 		} else {
 			rest = append(rest, deletion)
 		}
 	}
-	for batch := range slices.Chunk(append(namespaces, rest...), maxOperations) {
-		err = errors.Join(err, askEtcd(ctx, "txn", map[string]any{"success": batch}, &struct{}{}))
+	if err := store.Apply(ctx, append(namespaces, rest...)); err != nil {
+		return nil, err
 	}
 	for key, object := range s.objects {
 		if sameRevision(object, now[key]) {
 			continue
 		}
-		var reply struct {
-			Header struct {
-				Revision int64 `json:"revision,string"`
-			}
+		reply, err := store.Do(ctx, clientv3.OpPut(key, string(object.Value)))
+		if err != nil {
+			return nil, err
 		}
-		err = errors.Join(err, askEtcd(ctx, "put", entry{Key: object.Key, Value: object.Value}, &reply))
-		object.Revision = reply.Header.Revision
+		object.Revision = reply.Put().Header.Revision
 		s.objects[key], differed = object, append(differed, key)
 	}
-	return differed, errors.Join(err, askEtcd(ctx, "deleterange", keyRange(eventKeys), &struct{}{}))
+	_, err = store.Do(ctx, clientv3.OpDelete(eventKeys, clientv3.WithPrefix()))
+	return differed, err
 }
 
 // spare takes the CRDs that stay out of objects, with the APIServices of their groups.
@@ -134,28 +129,21 @@ func (s *Snapshot) spare(objects map[string]stored, crds []string) {
 
 // read leaves out Events and heartbeats.
 func read(ctx context.Context, prefix string, values bool) (map[string]stored, error) {
-	question := keyRange(prefix)
-	question.KeysOnly = !values
-	var found struct{ Kvs []stored }
-	err := askEtcd(ctx, "range", question, &found)
-	objects := make(map[string]stored, len(found.Kvs))
-	for _, object := range found.Kvs {
-		if key := string(object.Key); !strings.HasPrefix(key, eventKeys) && !heartbeats.MatchString(key) {
-			objects[key] = object
+	options := []clientv3.OpOption{clientv3.WithPrefix()}
+	if !values {
+		options = append(options, clientv3.WithKeysOnly())
+	}
+	reply, err := store.Do(ctx, clientv3.OpGet(prefix, options...))
+	if err != nil {
+		return nil, err
+	}
+	objects := map[string]stored{}
+	for _, found := range reply.Get().Kvs {
+		if key := string(found.Key); !strings.HasPrefix(key, eventKeys) && !heartbeats.MatchString(key) {
+			objects[key] = stored{found.Key, found.Value, found.ModRevision}
 		}
 	}
-	return objects, err
-}
-
-type rangeRequest struct {
-	Key      []byte `json:"key"`
-	End      []byte `json:"range_end"`
-	KeysOnly bool   `json:"keys_only,omitempty"`
-}
-
-// keyRange takes a prefix that ends in a slash.
-func keyRange(prefix string) rangeRequest {
-	return rangeRequest{Key: []byte(prefix), End: []byte(strings.TrimSuffix(prefix, "/") + "0")}
+	return objects, nil
 }
 
 // Rediscover makes the garbage collector read the API's kinds anew, unless the

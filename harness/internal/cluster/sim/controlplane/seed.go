@@ -1,20 +1,19 @@
 package controlplane
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/google/renameio/v2"
+	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/etcd"
 )
 
 // An API server spends about a third of its start on creating the default roles
@@ -23,7 +22,9 @@ import (
 
 var seeded = []string{"clusterroles", "clusterrolebindings", "roles", "rolebindings"}
 
-// entry is a key of etcd, as its JSON gateway spells it.
+var store = etcd.Store{Dial: dialEtcd}
+
+// entry is a key of etcd, as a seed has it.
 type entry struct {
 	Key   []byte `json:"key"`
 	Value []byte `json:"value"`
@@ -56,16 +57,12 @@ func (c Config) plant(ctx context.Context) (bool, error) {
 	if err := json.Unmarshal(data, &entries); err != nil {
 		return false, fmt.Errorf("%s: %w", path, err)
 	}
-	for batch := range slices.Chunk(entries, maxOperations) {
-		var puts []map[string]entry
-		for _, e := range batch {
-			puts = append(puts, map[string]entry{"request_put": e})
-		}
-		if err := askEtcd(ctx, "txn", map[string]any{"success": puts}, &struct{}{}); err != nil {
-			return false, err
-		}
+	var puts []clientv3.Op
+	for _, e := range entries {
+		puts = append(puts, clientv3.OpPut(string(e.Key), string(e.Value)))
 	}
-	return true, nil
+	err = store.Apply(ctx, puts)
+	return err == nil, err
 }
 
 // harvest must come before any client has written.
@@ -75,12 +72,13 @@ func (c Config) harvest(ctx context.Context) error {
 	}
 	var entries []entry
 	for _, resource := range seeded {
-		var found struct{ Kvs []entry }
-		prefix := "/registry/" + resource
-		if err := askEtcd(ctx, "range", map[string][]byte{"key": []byte(prefix + "/"), "range_end": []byte(prefix + "0")}, &found); err != nil {
+		values, err := store.Read(ctx, allKeys+resource+"/")
+		if err != nil {
 			return err
 		}
-		entries = append(entries, found.Kvs...)
+		for key, value := range values {
+			entries = append(entries, entry{[]byte(key), value})
+		}
 	}
 	path, err := c.seedPath()
 	if err != nil {
@@ -99,26 +97,6 @@ func (c Config) harvest(ctx context.Context) error {
 	return binaries.Seal(path)
 }
 
-func dialEtcd(ctx context.Context, _, _ string) (net.Conn, error) {
+func dialEtcd(ctx context.Context) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "unix", etcdSocket)
-}
-
-func askEtcd(ctx context.Context, method string, question, answer any) error {
-	body, err := json.Marshal(question)
-	if err != nil {
-		return err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://localhost/v3/kv/"+method, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	response, err := (&http.Transport{DialContext: dialEtcd, DisableKeepAlives: true}).RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("etcd answers %s with %s", method, response.Status)
-	}
-	return json.NewDecoder(response.Body).Decode(answer)
 }
