@@ -20,7 +20,7 @@ func TestInterruptWhileTheClusterStarts(t *testing.T) {
 	defer pipe.Close()
 	require.NoError(t, reader.Close())
 	v := start(t, pipe, endless)
-	v.await("out/runs/*/cluster/kube-apiserver.log")
+	v.await(booting)
 	require.NoError(t, v.Process.Signal(syscall.SIGINT))
 	assert.Empty(t, v.ends(130))
 }
@@ -35,7 +35,7 @@ func TestTerminationKeepsFinishedRuns(t *testing.T) {
 }
 
 func TestNothingOutlivesAKill(t *testing.T) {
-	for moment, file := range map[string]string{"while the cluster starts": "out/runs/*/cluster/kube-apiserver.log", "in a step": "reached"} {
+	for moment, file := range map[string]string{"while the cluster starts": booting, "in a step": "reached"} {
 		t.Run(moment, func(t *testing.T) {
 			v := start(t, t.Output(), endless)
 			v.await(file)

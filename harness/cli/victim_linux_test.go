@@ -68,11 +68,15 @@ func (v *victim) clean() {
 	require.NoError(v.t, cmd.Run())
 }
 
-// await waits for a file, which may first need the control plane to be built.
+// booting is a file that is there once the API server has been launched.
+const booting = "*/cluster/kube-apiserver.log"
+
+// await waits for a file in its working or its temporary folder, which may first need the control plane to be built.
 func (v *victim) await(pattern string) {
 	require.Eventually(v.t, func() bool {
 		found, _ := filepath.Glob(filepath.Join(v.dir, pattern))
-		return len(found) > 0
+		private, _ := filepath.Glob(filepath.Join(v.temp, pattern))
+		return len(found)+len(private) > 0
 	}, 30*time.Minute, 20*time.Millisecond)
 }
 
