@@ -36,7 +36,11 @@ func (d differ) between(want, got any, schema *Schema, path string) []string {
 func (d differ) betweenMaps(want, got map[string]any, schema *Schema, path string) []string {
 	var lines []string
 	for _, key := range slices.Sorted(maps.Keys(want)) {
-		more := d.between(want[key], got[key], schema.field(key), strings.TrimPrefix(path+"."+key, "."))
+		at := strings.TrimPrefix(path+"."+key, ".")
+		more := d.between(want[key], got[key], schema.field(key), at)
+		if len(more) == 0 && misspelt(key, want[key], got, schema) {
+			more = []string{fmt.Sprintf("%s: expected %s, found nothing", at, d.show(want[key], at))}
+		}
 		if len(more) > 0 && got[key] == nil && !slices.Contains(schema.keys(), key) {
 			if closest := suggest.Closest(key, schema.keys()); closest != "" {
 				more[0] += fmt.Sprintf(" (there is no field %q; did you mean %q?)", key, closest)

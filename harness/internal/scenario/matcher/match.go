@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/seatrial/seatrial/harness/internal/scenario/suggest"
 	"github.com/seatrial/seatrial/harness/internal/scenario/yamltree"
 )
 
@@ -22,7 +23,7 @@ func matches(want, got any, schema *Schema) bool {
 			return false
 		}
 		for key, value := range want {
-			if !matches(value, object[key], schema.field(key)) {
+			if !matches(value, object[key], schema.field(key)) || misspelt(key, value, object, schema) {
 				return false
 			}
 		}
@@ -39,6 +40,12 @@ func matches(want, got any, schema *Schema) bool {
 	default:
 		return equal(want, got, schema)
 	}
+}
+
+// misspelt keeps a zero value from matching a field that is omitted only because
+// there is none of that name. A null may be there to say just that.
+func misspelt(key string, want any, got map[string]any, schema *Schema) bool {
+	return want != nil && got[key] == nil && schema.isClosed() && schema.field(key) == nil && suggest.Closest(key, schema.keys()) != ""
 }
 
 func equal(want, got any, schema *Schema) bool {

@@ -5,11 +5,13 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -285,4 +287,18 @@ func TestAComparisonShowsBothSides(t *testing.T) {
 	m := eval(t, scenario.Condition{CEL: "items.filter(p, p.metadata.name == 'p').size() >= 1 + 1"}, object(t, "Pod", "p", pod))
 	require.NotNil(t, m)
 	assert.Equal(t, []string{"expected a value >= 2, found 1", "found Pod/p"}, m.Details)
+}
+
+func TestAMisspeltFieldIsNotAnOmittedOne(t *testing.T) {
+	schema := &Schema{builtIn: reflect.TypeFor[appsv1.Deployment]()}
+	eval := func(key string, want any) *Mismatch {
+		condition, err := Compile(scenario.Condition{Match: scenario.Object{"status": scenario.Object{key: want}}}, nil)
+		require.NoError(t, err)
+		return condition.Eval([]*unstructured.Unstructured{{Object: scenario.Object{"kind": "Deployment"}}}, schema)
+	}
+	assert.Nil(t, eval("unavailableReplicas", int64(0)))
+	assert.Nil(t, eval("unavailableReplica", nil))
+	mismatch := eval("unavailableReplica", int64(0))
+	require.NotNil(t, mismatch)
+	assert.Contains(t, mismatch.Message, `did you mean "unavailableReplicas"?`)
 }

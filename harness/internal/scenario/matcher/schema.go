@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/harness/internal/scenario/gotype"
 )
@@ -82,6 +83,14 @@ func (s *Schema) isQuantity() bool {
 	}
 	// A CRD has no type for it. Generators write a pattern with the binary suffixes.
 	return strings.Contains(s.custom.Pattern, "[KMGTPE]i") || s.custom.Format == "quantity"
+}
+
+// isClosed reports whether an object can have no other fields than the schema's keys.
+func (s *Schema) isClosed() bool {
+	if s == nil || s.custom == nil {
+		return s != nil && !gotype.Opaque(s.builtIn)
+	}
+	return s.custom.AdditionalProperties == nil && !ptr.Deref(s.custom.XPreserveUnknownFields, false)
 }
 
 func (s *Schema) field(key string) *Schema {
