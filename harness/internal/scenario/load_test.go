@@ -149,10 +149,11 @@ func TestSearchFindsScenariosAndNothingElse(t *testing.T) {
 		".git/x.yaml":                  named("a"),
 		"out/report.json":              `{"version": 1, "seatrial": "v0.1.0", "runs": []}`,
 		"out/junit.xml":                "",
-		"out/found/x.yaml":             named("a"),
+		"out/found/x-0a1b2c3d.yaml":    named("a"),
 		"out/mine.yaml":                named("d"),
 		"killed/runs/a/history.jsonl":  "",
-		"killed/runs/a/scenario.yaml":  named("a"),
+		"killed/runs/a/objects.yaml":   named("a"),
+		"out/runs/mine.yaml":           named("e"),
 		"manifests/config-map.yaml":    "kind: ConfigMap\ndata:\n  seatrial: v1\n",
 		"manifests/duplicate-key.yaml": "steps: 1\nsteps: 2\n",
 	})
@@ -163,7 +164,7 @@ func TestSearchFindsScenariosAndNothingElse(t *testing.T) {
 	for _, file := range files {
 		names = append(names, fmt.Sprint(file.Name, file.Shared))
 	}
-	assert.Equal(t, []string{"afalse", "btrue", "ctrue", "dfalse"}, names)
+	assert.Equal(t, []string{"afalse", "btrue", "ctrue", "dfalse", "efalse"}, names)
 
 	found, err := Load([]string{"out/found"})
 	require.NoError(t, err)
@@ -214,6 +215,7 @@ func TestLimits(t *testing.T) {
 		"chain.yaml":     head + "steps: [{include: chain/20.yaml}]",
 		"fan.yaml":       head + "steps: [{include: fan/14.yaml}]",
 		"steps.yaml":     head + "steps:\n" + strings.Repeat("- settle: {}\n", MaxSteps+1),
+		"entries.yaml":   head + settle + "x-dense: [" + strings.Repeat("0,", MaxValues) + "]",
 		"chain/0.yaml":   settle,
 		"fan/0.yaml":     settle,
 	}
@@ -226,6 +228,7 @@ func TestLimits(t *testing.T) {
 		"alias": "alias limit of 200000", "nesting": "nesting limit of 200", "deeper": "nesting limit of 200",
 		"matrix": "matrix limit of 1024", "variables": "variable limit of 16 MiB", "lists": "variable limit of 16 MiB",
 		"cel": "CEL cost limit", "chain": "include limit of 16 levels", "fan": "include limit of 1000", "steps": "step limit of 20000",
+		"entries": "value limit of 250000",
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Load([]string{name + ".yaml"})

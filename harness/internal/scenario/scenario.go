@@ -17,6 +17,7 @@ const Version = "v1"
 // Limits, far above real use. Those on nesting and aliases are yamltree's.
 const (
 	MaxFileSize     = 8 << 20
+	MaxValues       = 250_000
 	MaxIncludeDepth = 16
 	MaxIncludes     = 1000
 	MaxSteps        = 20_000

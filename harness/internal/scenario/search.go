@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"bytes"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -49,13 +48,6 @@ func (s *search) folder(dir string, named bool) {
 	if err != nil {
 		s.errs.Add(Pos{}, yamltree.PathError(dir, err))
 	}
-	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
-	}
-	if has("history.jsonl") && !named {
-		return // the folder of one run
-	}
-	isOutput := has("report.json") && has("junit.xml")
 	for _, entry := range entries {
 		path, hidden := filepath.Join(dir, entry.Name()), strings.HasPrefix(entry.Name(), ".")
 		info, err := os.Stat(path)
@@ -64,13 +56,31 @@ func (s *search) folder(dir string, named bool) {
 			s.errs.Add(Pos{}, yamltree.PathError(path, err))
 		case err != nil:
 		case info.IsDir():
-			// An output folder may hold the user's own files too, so only what a run wrote is left out.
-			if written := isOutput && (entry.Name() == "found" || entry.Name() == "runs"); !hidden && !written {
+			if !hidden {
 				s.folder(path, false)
 			}
-		case info.Mode().IsRegular() && yamltree.HasExtension(path) && (entry.Name() != "report.json" || !isOutput):
+		case info.Mode().IsRegular() && yamltree.HasExtension(path) && (named && filepath.Base(filepath.Clean(dir)) == "found" || !isOutput(path)):
 			s.file(path, false)
 		}
+	}
+}
+
+// foundName ends in the digest that explore adds.
+var foundName = regexp.MustCompile(`(^|-)[0-9a-f]{8}\.yaml$`)
+
+// isOutput reports whether a run wrote the file. Its folder may hold the user's own too.
+func isOutput(path string) bool {
+	beside := func(name string) bool {
+		_, err := os.Stat(filepath.Join(filepath.Dir(path), name))
+		return err == nil
+	}
+	switch name := filepath.Base(path); name {
+	case "objects.yaml":
+		return beside("history.jsonl")
+	case "report.json":
+		return beside("junit.xml")
+	default:
+		return filepath.Base(filepath.Dir(path)) == "found" && foundName.MatchString(name) && beside("../report.json")
 	}
 }
 
@@ -93,7 +103,7 @@ func (s *search) file(path string, named bool) {
 }
 
 func (s *search) text(path string, text []byte, named bool) {
-	documents, err := yamltree.Parse(path, text)
+	documents, err := parse(path, text)
 	switch {
 	case slices.ContainsFunc(documents, isScenario):
 		s.first(path)
@@ -109,6 +119,14 @@ func (s *search) text(path string, text []byte, named bool) {
 	case named:
 		s.errs.Addf(Pos{File: path, Line: 1, Column: 1}, "this is not a scenario: it has no key %q; begin it with seatrial: %s", "seatrial", Version)
 	}
+}
+
+// parse holds all of a file to MaxValues, since all of it stays in memory.
+func parse(name string, text []byte) ([]*yamltree.Node, error) {
+	if err := yamltree.CheckValues(name, text, MaxValues); err != nil {
+		return nil, err
+	}
+	return yamltree.Parse(name, text)
 }
 
 // isScenario is also true if the key is misspelt, and false for a saved report.

@@ -31,8 +31,9 @@ type Step struct {
 	Exec      *Exec    `yaml:"exec,omitempty" does:""`
 	Include   string   `yaml:"include,omitempty" does:"" is:"path"`
 
-	Pos  Pos `yaml:"-"`
-	node *yamltree.Node
+	Pos Pos `yaml:"-"`
+	// node has the variables put in, and written has not.
+	node, written *yamltree.Node
 }
 
 // At is the place of a key or list index in the step, such as At("expect", "cel").

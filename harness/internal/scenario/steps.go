@@ -41,7 +41,7 @@ func (b *binder) step(n *yamltree.Node, dir string, e *yamltree.Expander) []Step
 		expanded.Pairs[i].Value = e.Expand(pair.Value)
 	}
 	e.KeepUnknown = false
-	step := Step{Pos: n.Pos, node: &expanded}
+	step := Step{Pos: n.Pos, node: &expanded, written: n}
 	b.decoder(dir).decode(&expanded, &step, "a step")
 	step.If = ""
 	if step.Include != "" {
@@ -77,6 +77,9 @@ func (b *binder) include(step Step, e *yamltree.Expander) []Step {
 	if len(steps) == 0 || e != b.bound {
 		return steps
 	}
+	for i := range steps {
+		steps[i].Disturbs = steps[i].Disturbs || step.Disturbs
+	}
 	last := &steps[len(steps)-1]
 	last.Name, last.Fails = cmp.Or(last.Name, step.Name), cmp.Or(step.Fails, last.Fails)
 	return steps
@@ -90,7 +93,7 @@ func readSteps(path string) (*yamltree.Node, error) {
 		return nil, err
 	}
 	name := yamltree.Shorten(path)
-	documents, err := yamltree.Parse(name, text)
+	documents, err := parse(name, text)
 	if documents == nil && err != nil {
 		return nil, err
 	}

@@ -45,29 +45,28 @@ func kustomization(path string, isDir bool) (string, bool) {
 	return "", false
 }
 
-func (r Reader) kustomize(file string) ([]Document, error) {
+func (r Reader) kustomize(file string, visit func(Document)) error {
 	pos := scenario.Pos{File: yamltree.Shorten(file), Line: 1, Column: 1}
 	files := &kustomizeFiles{FileSystem: filesys.MakeFsOnDisk(), Reader: r, byKind: map[string][]*yamltree.Node{}}
 	built, err := build(files, filepath.Dir(file))
 	if err != nil {
 		// What the reader found has a place, which Kustomize's own message lacks.
-		return nil, cmp.Or(files.problems.Err(), yamltree.Errorf(pos, "%w", err))
+		return cmp.Or(files.problems.Err(), yamltree.Errorf(pos, "%w", err))
 	}
 	var errs yamltree.Errors
 	expander := yamltree.Expander{Vars: r.Vars, KeepUnknown: true, Errors: &errs}
-	var documents []Document
 	for _, object := range built {
 		tree := yamltree.From(object, pos)
 		sources := files.sourcesOf(tree)
 		if len(sources) > 0 {
 			tree = yamltree.From(object, sources[0].Pos)
 		}
-		for _, document := range objects(expander.Expand(tree), yamltree.Core, &errs) {
+		objects(expander.Expand(tree), yamltree.Core, &errs, func(document Document) {
 			document.sources = sources
-			documents = append(documents, document)
-		}
+			visit(document)
+		})
 	}
-	return documents, errs.Err()
+	return errs.Err()
 }
 
 func build(files *kustomizeFiles, dir string) (objects []map[string]any, err error) {
@@ -128,6 +127,11 @@ func (k *kustomizeFiles) read(path string) ([]byte, error) {
 	}
 	text, err := yamltree.ReadText(path, MaxFileSize)
 	if err != nil {
+		return nil, err
+	}
+	// Kustomize holds all of a file at once.
+	if err := yamltree.CheckValues(yamltree.Shorten(path), text, yamltree.MaxValues); err != nil {
+		k.problems.Add(scenario.Pos{}, err)
 		return nil, err
 	}
 	// Any other mistake is Kustomize's to judge: the file may be a generator's data.

@@ -48,38 +48,52 @@ type Reader struct {
 }
 
 // Of returns the objects of a path or an inline object that stands at pos.
-func (r Reader) Of(apply scenario.Apply, pos scenario.Pos) ([]Document, error) {
+func (r Reader) Of(apply scenario.Apply, pos scenario.Pos) (documents []Document, err error) {
+	err = r.Each(apply, pos, func(d Document) { documents = append(documents, d) })
+	return documents, err
+}
+
+// Each is Of with one document of a file in memory at a time.
+func (r Reader) Each(apply scenario.Apply, pos scenario.Pos, visit func(Document)) error {
 	var errs yamltree.Errors
 	if apply.Path != "" {
-		documents, err := r.Read(apply.Path)
-		errs.Add(pos, err)
-		return documents, errs.Err()
+		errs.Add(pos, r.each(apply.Path, visit))
+	} else {
+		objects(apply.Tree(pos), yamltree.Core, &errs, visit)
 	}
-	documents := objects(apply.Tree(pos), yamltree.Core, &errs)
-	return documents, errs.Err()
+	return errs.Err()
 }
 
 // Read returns the objects of a file, of a Kustomization, or of the YAML and
 // JSON files directly in a folder, by name. It is an error if there is none.
 // Beside an error it returns what it could read, for further checks only.
-func (r Reader) Read(path string) ([]Document, error) {
+func (r Reader) Read(path string) (documents []Document, err error) {
+	err = r.each(path, func(d Document) { documents = append(documents, d) })
+	return documents, err
+}
+
+func (r Reader) each(path string, visit func(Document)) error {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, Missing(path, err)
+		return Missing(path, err)
 	}
-	var documents []Document
+	empty := true
+	found := func(d Document) {
+		empty = false
+		visit(d)
+	}
 	switch file, kustomized := kustomization(path, info.IsDir()); {
 	case kustomized:
-		documents, err = r.kustomize(file)
+		err = r.kustomize(file, found)
 	case info.IsDir():
-		documents, err = readFolder(path, r.Vars)
+		err = readFolder(path, r.Vars, found)
 	default:
-		documents, err = readFile(path, r.Vars)
+		err = readFile(path, r.Vars, found)
 	}
-	if err == nil && len(documents) == 0 {
+	if err == nil && empty {
 		err = fmt.Errorf("%s holds no Kubernetes object", yamltree.Shorten(path))
 	}
-	return documents, err
+	return err
 }
 
 // Missing words the error of a path that cannot be opened, with a neighbour
@@ -97,64 +111,56 @@ func Missing(path string, err error) error {
 	return err
 }
 
-func readFolder(dir string, vars scenario.Vars) ([]Document, error) {
+func readFolder(dir string, vars scenario.Vars, visit func(Document)) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, yamltree.PathError(dir, err)
+		return yamltree.PathError(dir, err)
 	}
-	var documents []Document
 	var errs yamltree.Errors
 	for _, entry := range entries {
 		if !entry.IsDir() && yamltree.HasExtension(entry.Name()) && !strings.HasPrefix(entry.Name(), ".") {
-			more, err := readFile(filepath.Join(dir, entry.Name()), vars)
-			documents = append(documents, more...)
-			errs.Add(scenario.Pos{}, err)
+			errs.Add(scenario.Pos{}, readFile(filepath.Join(dir, entry.Name()), vars, visit))
 		}
 	}
-	return documents, errs.Err()
+	return errs.Err()
 }
 
-func readFile(path string, vars scenario.Vars) ([]Document, error) {
+func readFile(path string, vars scenario.Vars, visit func(Document)) error {
 	text, err := yamltree.ReadText(path, MaxFileSize)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var errs yamltree.Errors
-	trees, err := yamltree.Parse(yamltree.Shorten(path), text)
-	errs.Add(scenario.Pos{}, err)
 	expander := yamltree.Expander{Vars: vars, KeepUnknown: true, Errors: &errs}
-	var documents []Document
-	for _, tree := range trees {
+	err = yamltree.Each(yamltree.Shorten(path), text, &errs, func(tree *yamltree.Node) {
 		if tree.Get("seatrial") == nil || tree.Get("kind") != nil { // a scenario may lie among its manifests
-			documents = append(documents, objects(expander.Expand(tree), yamltree.Kubectl, &errs)...)
+			objects(expander.Expand(tree), yamltree.Kubectl, &errs, visit)
 		}
-	}
-	return documents, errs.Err()
+	})
+	errs.Add(scenario.Pos{}, err)
+	return errs.Err()
 }
 
-// objects returns the object that a tree is, or the items if it is a list kind.
-func objects(tree *yamltree.Node, dialect yamltree.Dialect, errs *yamltree.Errors) []Document {
+// objects visits the object that a tree is, or the items if it is a list kind.
+func objects(tree *yamltree.Node, dialect yamltree.Dialect, errs *yamltree.Errors, visit func(Document)) {
 	if tree.Kind != yamltree.Map {
 		errs.Addf(tree.Pos, "a Kubernetes object is a map with apiVersion and kind, not %s", tree.Describe())
-		return nil
+		return
 	}
 	if kind, items := tree.Get("kind"), tree.Get("items"); kind != nil && strings.HasSuffix(kind.Text, "List") && items != nil {
-		var documents []Document
 		if items.Kind != yamltree.List && items.Kind != yamltree.Null {
 			errs.Addf(items.Pos, "items must be a list, not %s", items.Describe())
 		}
 		for _, item := range items.Items {
-			documents = append(documents, objects(typed(item, tree), dialect, errs)...)
+			objects(typed(item, tree), dialect, errs, visit)
 		}
-		return documents
+		return
 	}
 	object := &unstructured.Unstructured{Object: tree.Value(dialect).(map[string]any)}
-	document := Document{Object: object, Pos: tree.Pos, sources: []*yamltree.Node{tree}}
-	if !document.identified(errs) {
-		return nil
+	if document := (Document{Object: object, Pos: tree.Pos, sources: []*yamltree.Node{tree}}); document.identified(errs) {
+		dropResidue(object)
+		visit(document)
 	}
-	dropResidue(object)
-	return []Document{document}
 }
 
 // typed gives an item of a PodList, say, the kind that the API leaves out.

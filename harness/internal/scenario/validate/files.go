@@ -102,16 +102,15 @@ func (f *files) manifests(apply scenario.Apply, at scenario.Pos) {
 	if apply.Inline == nil && !f.present(apply.Path, at) {
 		return
 	}
-	documents, err := f.reader.Of(apply, at)
-	// A Kustomization may need a file that is still to be created.
-	if err != nil && !slices.ContainsFunc(f.promised, func(path string) bool { return strings.Contains(err.Error(), filepath.Base(path)) }) {
-		f.errs.Add(at, err)
-	}
-	for _, document := range documents {
+	err := f.reader.Each(apply, at, func(document manifest.Document) {
 		f.errs.Add(at, document.CheckOn(f.version))
 		if err := f.resources.apply(document); !f.refusalExpected {
 			f.errs.Add(at, err)
 		}
+	})
+	// A Kustomization may need a file that is still to be created.
+	if err != nil && !slices.ContainsFunc(f.promised, func(path string) bool { return strings.Contains(err.Error(), filepath.Base(path)) }) {
+		f.errs.Add(at, err)
 	}
 }
 

@@ -53,8 +53,11 @@ type Expander struct {
 }
 
 // Expand returns n with its variables put in. A scalar that is one whole ${x}
-// takes the variable's type.
+// takes the variable's type. What has no variable is shared, not copied.
 func (e *Expander) Expand(n *Node) *Node {
+	if !n.expands() {
+		return n
+	}
 	out := *n
 	switch n.Kind {
 	case Scalar:
@@ -79,10 +82,12 @@ func (e *Expander) Expand(n *Node) *Node {
 	return &out
 }
 
+func (n *Node) expands() bool {
+	return strings.Contains(n.Text, "${") || slices.ContainsFunc(n.Items, (*Node).expands) ||
+		slices.ContainsFunc(n.Pairs, func(pair Pair) bool { return strings.Contains(pair.Key, "${") || pair.Value.expands() })
+}
+
 func (e *Expander) scalar(n *Node) *Node {
-	if !strings.Contains(n.Text, "${") {
-		return n
-	}
 	text, known := e.text(n.Text, n.Pos)
 	if !known {
 		return &Node{Kind: Unknown, Pos: n.Pos, Text: n.Text}

@@ -15,23 +15,25 @@ type jsonReader struct {
 	decoder *json.Decoder
 	offset  int
 	at      Pos // of offset
-	errs    Errors
+	errs    *Errors
+
+	document Pos
+	values   int // of the document
 }
 
-func parseJSON(name string, text []byte) ([]*Node, error) {
-	r := jsonReader{text: text, decoder: json.NewDecoder(bytes.NewReader(text)), at: Pos{File: name, Line: 1, Column: 1}}
+func eachJSON(name string, text []byte, slips *Errors, visit func(*Node)) error {
+	r := jsonReader{text: text, decoder: json.NewDecoder(bytes.NewReader(text)), at: Pos{File: name, Line: 1, Column: 1}, errs: slips}
 	r.decoder.UseNumber()
-	var nodes []*Node
 	for len(bytes.TrimSpace(text[r.decoder.InputOffset():])) > 0 {
 		node, err := r.value(0)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if node.Kind != Null {
-			nodes = append(nodes, node)
+			visit(node)
 		}
 	}
-	return nodes, r.errs.Err()
+	return nil
 }
 
 func (r *jsonReader) token() (json.Token, Pos, error) {
@@ -75,6 +77,12 @@ func (r *jsonReader) value(depth int) (*Node, error) {
 	if depth > MaxDepth {
 		return nil, tooDeep(pos)
 	}
+	if depth == 0 {
+		r.document, r.values = pos, 0
+	}
+	if r.values++; r.values > MaxValues {
+		return nil, tooManyValues(r.document)
+	}
 	node := &Node{Pos: pos}
 	switch token {
 	case json.Delim('['):
@@ -110,11 +118,12 @@ func (r *jsonReader) pairs(object *Node, depth int) error {
 		if err != nil {
 			return err
 		}
+		r.values++
 		value, err := r.value(depth + 1)
 		if err != nil {
 			return err
 		}
-		if name := Text(key); seen.add(name, pos, &r.errs) {
+		if name := Text(key); seen.add(name, pos, r.errs) {
 			object.Pairs = append(object.Pairs, Pair{Key: name, Pos: pos, Value: value})
 		}
 	}

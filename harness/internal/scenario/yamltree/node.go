@@ -13,7 +13,7 @@ import (
 )
 
 // Kind is the shape of a node.
-type Kind int
+type Kind uint8
 
 // The kinds of node.
 const (
@@ -27,15 +27,15 @@ const (
 
 // Node is a value and its place. Nodes are shared, so they are never changed.
 type Node struct {
-	Kind Kind
-	Pos  Pos
+	Kind  Kind
+	plain bool // written without quotes or a tag
+	Pos   Pos
 	// Text is a scalar as it was written.
 	Text  string
 	Items []*Node
 	Pairs []Pair
 
-	value any  // of a scalar: a string, bool, int64 or float64
-	plain bool // written without quotes or a tag
+	value any // of a scalar: a string, bool, int64 or float64, or nil for Text
 }
 
 // Pair is one entry of a map. Pos is the place of its key.
@@ -135,6 +135,8 @@ func (n *Node) scalar(dialect Dialect) any {
 	}
 	f, ok := n.value.(float64)
 	switch {
+	case n.value == nil:
+		return n.Text
 	case ok && dialect == Verbatim && Text(f) != n.Text && json.Valid([]byte(n.Text)):
 		return json.Number(n.Text)
 	case ok && f == math.Trunc(f) && math.Abs(f) < 1<<53:

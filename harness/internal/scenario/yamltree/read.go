@@ -1,6 +1,7 @@
 package yamltree
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,8 @@ const (
 	MaxDepth = 200
 	// MaxAliased bounds how many values a file's aliases stand for.
 	MaxAliased = 200_000
+	// MaxValues bounds the keys and values of one document.
+	MaxValues = 1_000_000
 )
 
 // ErrLimit is wrapped by every error about input that is past a limit.
@@ -38,10 +41,14 @@ func ReadText(path string, limit int) ([]byte, error) {
 		return nil, PathError(path, err)
 	}
 	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
-	if err != nil {
+	var buffer bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		buffer.Grow(int(min(info.Size(), int64(limit))) + 2*bytes.MinRead)
+	}
+	if _, err := buffer.ReadFrom(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limit)+1)); err != nil {
 		return nil, PathError(path, err)
 	}
+	text := buffer.Bytes()
 	if len(text) > limit {
 		return text, fmt.Errorf("%s is larger than the file size %w of %d MiB", Shorten(path), ErrLimit, limit>>20)
 	}
@@ -60,24 +67,35 @@ func PathError(path string, err error) error {
 // name says so. After a mistake that leaves the structure clear, such as a
 // duplicate key, it returns both the documents and the error.
 func Parse(name string, text []byte) ([]*Node, error) {
-	if strings.EqualFold(filepath.Ext(name), ".json") {
-		return parseJSON(name, text)
+	var documents []*Node
+	var slips Errors
+	if err := Each(name, text, &slips, func(document *Node) { documents = append(documents, document) }); err != nil {
+		return nil, err
 	}
-	return parseYAML(name, text)
+	return documents, slips.Err()
+}
+
+// Each is Parse with one document in memory at a time. It adds the mistakes that
+// leave the structure clear to slips, and returns one that does not.
+func Each(name string, text []byte, slips *Errors, visit func(*Node)) error {
+	if strings.EqualFold(filepath.Ext(name), ".json") {
+		return eachJSON(name, text, slips, visit)
+	}
+	return eachYAML(name, text, slips, visit)
 }
 
 func tooDeep(pos Pos) error {
 	return Errorf(pos, "nested deeper than the nesting %w of %d levels", ErrLimit, MaxDepth)
 }
 
-// keys finds the duplicates among the keys of one map.
-type keys map[string]Pos
+// keys finds the duplicates among the keys of one map. It has the line of each.
+type keys map[string]int
 
 func (k keys) add(key string, pos Pos, errs *Errors) bool {
 	if first, ok := k[key]; ok {
-		errs.Addf(pos, "duplicate key %q; it is already set on line %d", key, first.Line)
+		errs.Addf(pos, "duplicate key %q; it is already set on line %d", key, first)
 		return false
 	}
-	k[key] = pos
+	k[key] = pos.Line
 	return true
 }

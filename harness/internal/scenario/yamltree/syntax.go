@@ -16,8 +16,20 @@ var (
 
 // syntaxError places err. The library names no column, and often the line where
 // the enclosing block began, so the line is the first at which the text, cut
-// off there, fails in the same way.
-func syntaxError(name string, text []byte, err error) error {
+// off there, fails in the same way. A document that parses begins on the line lastGood.
+func syntaxError(name string, text []byte, lastGood int, err error) error {
+	failsAlike := func(text []byte) bool {
+		for _, cut := range decode(bytes.NewReader(text)) {
+			if cut != nil {
+				return cut.Error() == err.Error()
+			}
+		}
+		return false
+	}
+	// The earlier documents are not parsed again and again, unless their anchors are needed.
+	if rest := blankBefore(lastGood, text); lastGood > 1 && failsAlike(rest) {
+		text = rest
+	}
 	var ends []int
 	end := 0
 	for line := range bytes.Lines(text) {
@@ -29,8 +41,7 @@ func syntaxError(name string, text []byte, err error) error {
 		if !valid {
 			return !utf8.Valid(text[:ends[i]])
 		}
-		_, cut := decodeAll(text[:ends[i]])
-		return cut != nil && cut.Error() == err.Error()
+		return failsAlike(text[:ends[i]])
 	})
 	start := 0
 	if index > 0 {
@@ -50,6 +61,14 @@ func syntaxError(name string, text []byte, err error) error {
 		return tooDeep(pos)
 	}
 	return Errorf(pos, "%s", problem)
+}
+
+// blankBefore returns text with the lines before one left empty.
+func blankBefore(line int, text []byte) []byte {
+	for range line - 1 {
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+	}
+	return append(bytes.Repeat([]byte("\n"), line-1), text...)
 }
 
 // diagnose recognises the usual slips, and returns their offset in the line.

@@ -4,41 +4,43 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"iter"
 	"math"
 
 	"gopkg.in/yaml.v3"
 )
 
-func parseYAML(name string, text []byte) ([]*Node, error) {
-	documents, err := decodeAll(text)
-	if err != nil {
-		return nil, syntaxError(name, text, err)
+func eachYAML(name string, text []byte, slips *Errors, visit func(*Node)) error {
+	if err := checkDocuments(name, text); err != nil {
+		return err
 	}
-	b := builder{file: name, anchors: map[*yaml.Node]*subtree{}}
-	var nodes []*Node
-	for _, document := range documents {
+	b := builder{file: name, anchors: map[string]*subtree{}, errs: slips}
+	lastGood := 1
+	for document, err := range decode(bytes.NewReader(text)) {
+		if err != nil {
+			return syntaxError(name, text, lastGood, err)
+		}
+		lastGood = document.Line
 		tree, err := b.build(document.Content[0], 0)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if tree.node.Kind != Null {
-			nodes = append(nodes, tree.node)
+			visit(tree.node)
 		}
 	}
-	return nodes, b.errs.Err()
+	return nil
 }
 
-func decodeAll(text []byte) ([]*yaml.Node, error) {
-	var documents []*yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	for {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return nil, err
+// decode yields the library's documents, up to the first error.
+func decode(text io.Reader) iter.Seq2[*yaml.Node, error] {
+	return func(yield func(*yaml.Node, error) bool) {
+		for decoder := yaml.NewDecoder(text); ; {
+			var document yaml.Node
+			if err := decoder.Decode(&document); errors.Is(err, io.EOF) || !yield(&document, err) || err != nil {
+				return
+			}
 		}
-		documents = append(documents, &document)
 	}
 }
 
@@ -55,19 +57,22 @@ func (s *subtree) include(child subtree) {
 
 type builder struct {
 	file    string
-	anchors map[*yaml.Node]*subtree // nil while the anchored node is being built
+	anchors map[string]*subtree // without a node while it is being built
 	aliased int
-	errs    Errors
+	errs    *Errors
 }
 
 func (b *builder) pos(n *yaml.Node) Pos { return Pos{File: b.file, Line: n.Line, Column: n.Column} }
 
+// build takes n apart, so that the two trees are not in memory together.
 func (b *builder) build(n *yaml.Node, depth int) (tree subtree, err error) {
 	if depth > MaxDepth {
 		return tree, tooDeep(b.pos(n))
 	}
 	if n.Anchor != "" {
-		b.anchors[n] = nil
+		anchored := &subtree{}
+		b.anchors[n.Anchor] = anchored
+		defer func() { *anchored = tree }()
 	}
 	switch n.Kind {
 	case yaml.AliasNode:
@@ -79,16 +84,13 @@ func (b *builder) build(n *yaml.Node, depth int) (tree subtree, err error) {
 	default:
 		tree = subtree{node: b.scalar(n), size: 1 + len(n.Value)/256}
 	}
-	if n.Anchor != "" {
-		built := tree
-		b.anchors[n] = &built
-	}
+	n.Content = nil
 	return tree, err
 }
 
 func (b *builder) alias(n *yaml.Node, depth int) (subtree, error) {
-	target := b.anchors[n.Alias]
-	if target == nil {
+	target := b.anchors[n.Value]
+	if target.node == nil {
 		return subtree{}, Errorf(b.pos(n), "the alias *%s is inside its own anchor", n.Value)
 	}
 	if b.aliased += target.size; b.aliased > MaxAliased {
@@ -101,8 +103,9 @@ func (b *builder) alias(n *yaml.Node, depth int) (subtree, error) {
 }
 
 func (b *builder) list(n *yaml.Node, depth int) (subtree, error) {
-	tree := subtree{node: &Node{Kind: List, Pos: b.pos(n)}, size: 1}
-	for _, item := range n.Content {
+	tree := subtree{node: &Node{Kind: List, Pos: b.pos(n), Items: make([]*Node, 0, len(n.Content))}, size: 1}
+	for i, item := range n.Content {
+		n.Content[i] = nil
 		child, err := b.build(item, depth+1)
 		if err != nil {
 			return tree, err
@@ -114,7 +117,7 @@ func (b *builder) list(n *yaml.Node, depth int) (subtree, error) {
 }
 
 func (b *builder) mapping(n *yaml.Node, depth int) (subtree, error) {
-	tree := subtree{node: &Node{Kind: Map, Pos: b.pos(n)}, size: 1}
+	tree := subtree{node: &Node{Kind: Map, Pos: b.pos(n), Pairs: make([]Pair, 0, len(n.Content)/2)}, size: 1}
 	seen := keys{}
 	var merged []Pair
 	for i := 0; i+1 < len(n.Content); i += 2 {
@@ -133,13 +136,14 @@ func (b *builder) mapping(n *yaml.Node, depth int) (subtree, error) {
 			merged = append(merged, b.merged(value.node, pos)...)
 		case key.node.Kind == Map || key.node.Kind == List:
 			b.errs.Addf(pos, "a key must be text, not %s; if this is a template, render it first", key.node.Describe())
-		case seen.add(key.node.Text, pos, &b.errs):
+		case seen.add(key.node.Text, pos, b.errs):
 			tree.node.Pairs = append(tree.node.Pairs, Pair{Key: key.node.Text, Pos: pos, Value: value.node})
 		}
+		clear(n.Content[i : i+2])
 	}
 	for _, pair := range merged {
 		if _, ok := seen[pair.Key]; !ok {
-			seen[pair.Key] = pair.Pos
+			seen[pair.Key] = pair.Pos.Line
 			tree.node.Pairs = append(tree.node.Pairs, pair)
 		}
 	}
@@ -163,10 +167,10 @@ func (b *builder) merged(value *Node, pos Pos) []Pair {
 }
 
 func (b *builder) scalar(n *yaml.Node) *Node {
-	node := &Node{Kind: Scalar, Pos: b.pos(n), Text: n.Value, value: n.Value, plain: n.Style == 0}
+	node := &Node{Kind: Scalar, Pos: b.pos(n), Text: n.Value, plain: n.Style == 0}
 	switch n.ShortTag() {
 	case "!!null":
-		node.Kind, node.value = Null, nil
+		node.Kind = Null
 	case "!!bool", "!!int", "!!float", "!!binary":
 		var value any
 		if err := n.Decode(&value); err != nil {
