@@ -7,6 +7,8 @@ import (
 
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/features"
+
+	"github.com/seatrial/seatrial/reports"
 )
 
 type trialKey struct{}
@@ -21,7 +23,7 @@ func (s *Suite) Feature(name string, checks ...Check) features.Feature {
 	shared := maps.Clone(s.cases[0].File.Labels)
 	for _, c := range s.cases {
 		maps.DeleteFunc(shared, func(key, value string) bool { return c.File.Labels[key] != value })
-		feature.Assess(c.ID, func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+		feature.Assess(reports.Line(c.ID), func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
 			ctx.Value(trialKey{}).(*trial).execute(ctx, t, c)
 			return ctx
 		})

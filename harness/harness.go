@@ -81,7 +81,7 @@ func Load(options Options, paths ...string) (*Suite, error) {
 // Run runs every case and writes the report. A run that fails is no error:
 // reports.ExitCode sums up the verdicts. If ctx ends, Run cleans up and reports
 // the runs that had finished. There is a report, also beside an error, unless
-// Out cannot be made.
+// Out cannot be made, is in use, or has the user's files in a report's place.
 func (s *Suite) Run(ctx context.Context) (*reports.Report, error) {
 	session, err := s.open(ctx, cmp.Or(s.settings.Out, "seatrial-out"))
 	if err != nil {
@@ -93,14 +93,11 @@ func (s *Suite) Run(ctx context.Context) (*reports.Report, error) {
 func (s *Suite) open(ctx context.Context, out string) (*campaign.Session, error) {
 	settings := s.settings
 	settings.Out = out
-	if err := settings.Check(); err != nil {
-		return nil, err
-	}
-	return campaign.Open(ctx, settings), nil
+	return campaign.Begin(ctx, settings)
 }
 
 func finish(ctx context.Context, session *campaign.Session, runs []reports.Run) (*reports.Report, error) {
 	report := campaign.NewReport(runs)
 	report.Interrupted = ctx.Err() != nil
-	return report, errors.Join(session.Close(ctx), campaign.Write(session.Out, report, nil))
+	return report, errors.Join(session.Close(ctx), campaign.Write(session.Output, report, nil))
 }

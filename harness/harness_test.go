@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/env"
 
 	"github.com/seatrial/seatrial/harness"
+	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -36,6 +37,9 @@ func TestAFailedCheckFailsTheTestAndTheReport(t *testing.T) {
 	require.Len(t, report.Runs, 1)
 	assert.Equal(t, reports.Fail, report.Runs[0].Verdict)
 	assert.Contains(t, report.Runs[0].Message, "cache-starts/check-1 failed")
+
+	require.NoError(t, campaign.Rejudge(out, &report.Runs[0]))
+	assert.Equal(t, reports.Fail, report.Runs[0].Verdict, "the history does not show the test's own check")
 }
 
 func TestBadInputIsRefusedBeforeAClusterStarts(t *testing.T) {
@@ -49,4 +53,27 @@ func TestBadInputIsRefusedBeforeAClusterStarts(t *testing.T) {
 	assert.ErrorContains(t, err, "only sim and kind")
 	_, err = harness.Provider(harness.Options{}).Create(t.Context(), "--retain")
 	assert.ErrorContains(t, err, "--retain")
+}
+
+func TestSuitesKeepToTheirOwnFiles(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(dir+"/a.yaml", []byte(`{seatrial: v1, name: a, skip: [{if: "true", reason: no}], steps: [{settle: {}}]}`), 0o600))
+	require.NoError(t, os.WriteFile(dir+"/summary.md", []byte("mine"), 0o600))
+	// Nothing is run, so the backend need not be there.
+	options := harness.Options{ControlPlane: dir, Out: dir}
+	suite, err := harness.Load(options, dir)
+	require.NoError(t, err)
+	_, err = suite.Run(t.Context())
+	assert.ErrorContains(t, err, "summary.md, which Seatrial did not write")
+
+	options.Out = ""
+	suite, err = harness.Load(options, dir)
+	require.NoError(t, err)
+	suite.Test(t)
+	suite.Test(t)
+	for _, out := range []string{t.ArtifactDir(), t.ArtifactDir() + "/suite-2"} {
+		report, err := reports.Read(out)
+		require.NoError(t, err)
+		assert.Len(t, report.Runs, 1)
+	}
 }

@@ -3,13 +3,17 @@ package harness
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/e2e-framework/klient"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
+	"github.com/seatrial/seatrial/harness/internal/campaign/fingerprint"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -20,12 +24,14 @@ import (
 type Check func(t *testing.T, client klient.Client, namespace string)
 
 // Test makes the runs one after another, each as a subtest that is named by its
-// id. A skipped run skips its subtest, and any other verdict but pass fails it.
+// id. A run that the scenario or the backend's limits skip skips its subtest, and
+// any other run that does not pass fails it.
 func (s *Suite) Test(t *testing.T, checks ...Check) {
 	t.Helper()
 	trial := s.begin(t.Context(), t, checks)
+	defer trial.end()
 	for _, c := range s.cases {
-		t.Run(c.ID, func(t *testing.T) { trial.execute(t.Context(), t, c) })
+		t.Run(reports.Line(c.ID), func(t *testing.T) { trial.execute(t.Context(), t, c) })
 	}
 }
 
@@ -34,25 +40,38 @@ type trial struct {
 	session *campaign.Session
 	checks  []Check
 	runs    []reports.Run
+	// end writes the report. It is also called when the test ends.
+	end func()
 }
 
 func (s *Suite) begin(ctx context.Context, t *testing.T, checks []Check) *trial {
 	t.Helper()
 	out := s.settings.Out
 	if out == "" {
-		out = t.ArtifactDir()
+		out = unused(t.ArtifactDir())
 	}
 	session, err := s.open(ctx, out)
 	if err != nil {
 		t.Fatal(err)
 	}
 	tr := &trial{session: session, checks: checks}
-	t.Cleanup(func() {
+	tr.end = sync.OnceFunc(func() {
 		if _, err := finish(context.WithoutCancel(ctx), session, tr.runs); err != nil {
 			t.Error(err)
 		}
 	})
+	t.Cleanup(tr.end)
 	return tr
+}
+
+// unused is dir or, for a test's further suites, a numbered folder in it.
+func unused(dir string) string {
+	for out, n := dir, 2; ; n++ {
+		if _, err := os.Stat(filepath.Join(out, "report.json")); err != nil {
+			return out
+		}
+		out = filepath.Join(dir, fmt.Sprint("suite-", n))
+	}
 }
 
 func (tr *trial) execute(ctx context.Context, t *testing.T, c scenario.Case) {
@@ -68,10 +87,10 @@ func (tr *trial) execute(ctx context.Context, t *testing.T, c scenario.Case) {
 
 	var said strings.Builder
 	reports.PrintRunInFull(&said, run)
-	switch run.Verdict {
-	case reports.Pass:
+	switch {
+	case run.Verdict == reports.Pass:
 		t.Log(said.String())
-	case reports.Skipped:
+	case run.Verdict == reports.Skipped && !run.Blocked:
 		t.Skip(said.String())
 	default:
 		t.Error(said.String())
@@ -92,8 +111,9 @@ func (tr *trial) inspect(t *testing.T, admin *rest.Config, namespace string) []r
 			check(t, client, namespace)
 		}) {
 			findings = append(findings, reports.Finding{
-				Check: "go-test", Reason: "CheckFailed", Severity: reports.SeverityFail,
-				Message: fmt.Sprintf("%s/%s failed; the output of go test says why", t.Name(), name),
+				Check: campaign.GoTest, Reason: "CheckFailed", Severity: reports.SeverityFail,
+				Message:     fmt.Sprintf("%s/%s failed; the output of go test says why", t.Name(), name),
+				Fingerprint: &reports.Fingerprint{Step: fingerprint.Digest(name)},
 			})
 		}
 	}

@@ -68,12 +68,12 @@ func PrintAnnotations(w io.Writer, report *Report, comparison *Comparison) {
 }
 
 func (a annotation) command() string {
-	property := func(value string) string { return annotationProperty.Replace(plain.Line(value)) }
+	property := func(value string) string { return annotationProperty.Replace(Line(value)) }
 	place := ""
 	if a.file != "" {
 		place = fmt.Sprintf("file=%s,line=%d,", property(inWorkspace(a.file)), max(a.line, 1))
 	}
-	message := annotationMessage.Replace(strings.Join(plain.Lines(a.text), "\n"))
+	message := annotationMessage.Replace(plain.Log(strings.Join(plain.Lines(a.text), "\n")))
 	return fmt.Sprintf("::%s %stitle=%s::%s\n", a.level, place, property(a.title), message)
 }
 

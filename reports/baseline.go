@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/reports/internal/atomicfile"
+	"github.com/google/renameio/v2/maybe"
 )
 
 type baselineRun struct {
@@ -29,13 +30,15 @@ type baselineFinding struct {
 	Severity Severity `json:"severity"`
 	Step     string   `json:"step,omitempty"`
 	Object   string   `json:"object,omitempty"`
+
+	Fingerprint *Fingerprint `json:"fingerprint,omitempty"`
 }
 
 // WriteBaseline writes the part of a report that Compare and sharding use, sorted
 // and with one run to a line, to be kept under version control. Read reads it. It
 // refuses a report that lacks runs, because their absence would become the norm.
 func WriteBaseline(path string, report *Report) error {
-	if report.Interrupted || len(report.Runs) == 0 || len(report.MissingShards)+len(report.Gaps) > 0 {
+	if report.Partial() || len(report.Runs) == 0 {
 		return fmt.Errorf("%s is left as it is: %s", path, strings.Join(doubts(report, nil), "; "))
 	}
 	if report.Shard != nil && report.Shard.Count > 1 {
@@ -52,10 +55,10 @@ func WriteBaseline(path string, report *Report) error {
 		}
 		lines = append(lines, string(line))
 	}
-	return atomicfile.Write(path, 0o644, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "{\"version\": %d, \"runs\": [\n%s\n]}\n", Version, strings.Join(lines, ",\n"))
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
-	})
+	}
+	return maybe.WriteFile(path, fmt.Appendf(nil, "{\"version\": %d, \"runs\": [\n%s\n]}\n", Version, strings.Join(lines, ",\n")), 0o644)
 }
 
 func baselineOf(run Run) baselineRun {
@@ -69,7 +72,7 @@ func baselineOf(run Run) baselineRun {
 	}
 	for _, f := range run.Findings {
 		if f.fails() {
-			small.Findings = append(small.Findings, baselineFinding{f.Check, f.Reason, f.Severity, f.Step, f.Object})
+			small.Findings = append(small.Findings, baselineFinding{f.Check, f.Reason, f.Severity, f.Step, f.Object, f.Fingerprint})
 		}
 	}
 	return small

@@ -39,6 +39,9 @@ type Change struct {
 	Lost bool `json:"lost,omitempty"`
 	// NewFindings are the failures that a run which failed before did not have.
 	NewFindings []Finding `json:"newFindings,omitempty"`
+	// Vague means that the baseline has a failure without a fingerprint, and so
+	// cannot tell it from every other.
+	Vague bool `json:"vague,omitempty"`
 	// Costlier warns of each cost that has grown by more than noise explains.
 	Costlier []string `json:"costlier,omitempty"`
 }
@@ -86,6 +89,7 @@ func compare(runKey runKey, before, now runs) Change {
 	}
 	if change.Was == Fail && change.Now == Fail {
 		change.NewFindings = newFindings(before, now)
+		change.Vague = now.fingerprinted() && !before.fingerprinted()
 	}
 	change.Worse = change.Now == Fail && (change.Was != Fail || len(change.NewFindings) > 0)
 	change.Lost = change.Status == NoLongerRun && before.has(Pass)
@@ -114,12 +118,12 @@ func status(before, after runs) Status {
 }
 
 func newFindings(before, now runs) []Finding {
-	known := map[identity]bool{}
+	known := map[identity][]Finding{}
 	var found []Finding
 	for i, run := range slices.Concat(before, now) {
 		for _, finding := range run.Findings {
-			if id := finding.identity(); finding.fails() && !known[id] {
-				known[id] = true
+			if id := finding.identity(); finding.fails() && !finding.among(known[id]) {
+				known[id] = append(known[id], finding)
 				if i >= len(before) {
 					found = append(found, finding)
 				}
@@ -127,6 +131,12 @@ func newFindings(before, now runs) []Finding {
 		}
 	}
 	return found
+}
+
+func (rs runs) fingerprinted() bool {
+	return !slices.ContainsFunc(rs, func(run Run) bool {
+		return slices.ContainsFunc(run.Findings, func(f Finding) bool { return f.fails() && f.Fingerprint == nil })
+	})
 }
 
 // with returns the changes of one status. Like byKey, it accepts a nil comparison.

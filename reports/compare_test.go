@@ -33,11 +33,15 @@ func (r *Report) changed(change func(*Report)) *Report {
 func TestExitCode(t *testing.T) {
 	explored := func(r *Report) { r.Exploration = &Exploration{Planned: 5, Played: 2, Left: 3} }
 	missing := func(r *Report) { r.MissingShards = []Shard{{Index: 1, Count: 2}} }
+	blocked := func(r *Report) { r.Runs[1].Blocked = true }
 	for name, test := range map[string]struct {
 		baseline, report *Report
 		want             int
 	}{
 		"passed or skipped":      {nil, of("a:pass b:skipped"), 0},
+		"blocked":                {nil, of("a:pass b:skipped").changed(blocked), 3},
+		"blocked, as before":     {of("a:pass b:skipped"), of("a:pass b:skipped").changed(blocked), 3},
+		"broken proof":           {nil, of("a:pass").changed(func(r *Report) { r.Runs[0].Proof = ProofBroken }), 1},
 		"failed":                 {nil, of("a:error b:fail"), 1},
 		"flaky":                  {nil, of("a:pass a:fail"), 1},
 		"never fired":            {nil, of("a:pass b:inconclusive"), 3},
@@ -92,10 +96,20 @@ func TestVersionsAreNotRepeats(t *testing.T) {
 
 func TestWhichFindingsAreNew(t *testing.T) {
 	long := "Pod/" + strings.Repeat("a", 58)
+	seen := func(step string, symptoms ...string) Finding {
+		return Finding{Fingerprint: &Fingerprint{Step: step, Symptoms: symptoms}}
+	}
 	for _, test := range []struct {
 		was, now Finding
 		isNew    bool
 	}{
+		{seen("one", "a"), seen("two", "a"), true},
+		{seen("one", "a"), seen("one", "a", "b"), true},
+		{seen("one", "a", "b"), seen("one", "b"), false},
+		{seen("", "a"), seen("one", "a"), false},
+		{Finding{}, seen("one", "a"), false},
+		{Finding{Check: "exec", Line: 5, Message: "a"}, Finding{Check: "exec", Line: 6, Message: "a"}, false},
+		{Finding{Check: "exec", Line: 5, Message: "a"}, Finding{Check: "exec", Line: 6, Message: "b"}, true},
 		{Finding{Message: "after 30s"}, Finding{Message: "after 31s"}, false},
 		{Finding{Object: "Pod/web-5d4f8b7c9-x2k7p"}, Finding{Object: "Pod/web-7f6c9d88bd-qq4zt"}, false},
 		{Finding{Object: "PersistentVolumeClaim/web-x2k7p-tls"}, Finding{Object: "PersistentVolumeClaim/web-qq4zt-tls"}, false},

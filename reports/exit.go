@@ -21,6 +21,8 @@ func ExitCode(report *Report, comparison *Comparison) int {
 		return exitInterrupted
 	case comparison == nil && runs(report.Runs).has(Fail):
 		return exitFailed
+	case slices.ContainsFunc(report.Runs, func(run Run) bool { return run.Proof == ProofBroken }):
+		return exitFailed
 	case comparison != nil && slices.ContainsFunc(comparison.Changes, func(c Change) bool { return c.Worse }):
 		return exitFailed
 	case len(doubts(report, comparison)) > 0:
@@ -30,18 +32,29 @@ func ExitCode(report *Report, comparison *Comparison) int {
 	}
 }
 
+// Partial reports whether the report lacks runs that were to be made.
+func (r *Report) Partial() bool { return r.Interrupted || len(r.MissingShards)+len(r.Gaps) > 0 }
+
+// omissions are the doubts that no run's verdict shows.
+func (r *Report) omissions() []string {
+	var omissions []string
+	if r.Interrupted {
+		omissions = append(omissions, "interrupted before the last run")
+	}
+	for _, shard := range r.MissingShards {
+		omissions = append(omissions, fmt.Sprintf("shard %s is missing", shard))
+	}
+	omissions = slices.Concat(omissions, r.Gaps, r.Exploration.doubts())
+	if n := len(runs(r.Runs).where(func(run Run) bool { return run.Blocked })); n > 0 {
+		omissions = append(omissions, plural(n, "run")+" had to be skipped, for want of something that the scenario or the machine must supply")
+	}
+	return omissions
+}
+
 // doubts are the reasons why a report is no full answer.
 func doubts(report *Report, comparison *Comparison) []string {
-	var doubts []string
+	doubts := report.omissions()
 	all, exploring := runs(report.Runs), report.Exploration != nil
-	if report.Interrupted {
-		doubts = append(doubts, "interrupted before the last run")
-	}
-	for _, shard := range report.MissingShards {
-		doubts = append(doubts, fmt.Sprintf("shard %s is missing", shard))
-	}
-	doubts = append(doubts, report.Gaps...)
-	doubts = append(doubts, report.Exploration.doubts()...)
 	if n := all.count(Error); n > 0 {
 		doubts = append(doubts, "the cluster or the harness broke in "+plural(n, "run"))
 	}
@@ -51,7 +64,7 @@ func doubts(report *Report, comparison *Comparison) []string {
 	if all.verdict() == Skipped {
 		doubts = append(doubts, "all runs were skipped")
 	}
-	if len(all) == 0 && !exploring {
+	if len(all) == 0 && !exploring && !report.Partial() {
 		doubts = append(doubts, "nothing ran")
 	}
 	lost := 0

@@ -6,8 +6,38 @@ import (
 	"strings"
 )
 
-// identity is what makes a finding the same as one of another run. Messages are
-// no part of it: they hold times and counts.
+// Fingerprint tells apart findings of one check, reason and object. Its values are digests.
+type Fingerprint struct {
+	// Step stands for the step that failed, wherever it is in its file.
+	Step string `json:"step,omitempty"`
+	// Symptoms stand for what was seen, without times, addresses and generated names.
+	Symptoms []string `json:"symptoms,omitempty"`
+}
+
+// among reports whether earlier findings, which have f's identity, show all that f shows.
+func (f Finding) among(earlier []Finding) bool {
+	var symptoms []string
+	sameStep := false
+	for _, e := range earlier {
+		switch {
+		case e.Fingerprint == nil || f.Fingerprint == nil:
+			if !f.isOtherStep(e) {
+				return true
+			}
+		case e.Fingerprint.Step == f.Fingerprint.Step || e.Fingerprint.Step == "" || f.Fingerprint.Step == "":
+			sameStep, symptoms = true, append(symptoms, e.Fingerprint.Symptoms...)
+		}
+	}
+	return sameStep && !slices.ContainsFunc(f.Fingerprint.Symptoms, func(symptom string) bool { return !slices.Contains(symptoms, symptom) })
+}
+
+// isOtherStep is all that can be told without fingerprints. A line alone moves
+// with any edit, and a message alone may hold a time.
+func (f Finding) isOtherStep(e Finding) bool {
+	return slices.Contains(verbs, f.Check) && f.Line > 0 && e.Line > 0 && f.Line != e.Line && f.Message != e.Message
+}
+
+// identity is what a finding has in common with the same one of any other run or release.
 type identity struct{ check, reason, step, object string }
 
 // verbs are the checks that stand for a failed step. For any other check, the step

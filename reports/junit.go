@@ -5,10 +5,13 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/reports/internal/plain"
 )
+
+const junitTime = "2006-01-02T15:04:05"
 
 // The elements hold what Ant's schema requires, and nothing that it or Jenkins's forbids.
 type junitSuite struct {
@@ -52,7 +55,7 @@ func writeJUnit(w io.Writer, report *Report, _ WriteOptions) error {
 	for i, scenario := range groupBy(runs(report.Runs), Run.scenario) {
 		suite := junitSuite{
 			Name: plain.Line(scenario[0].scenario()), Package: "seatrial", ID: i, Hostname: "localhost", Tests: len(scenario),
-			Timestamp: cmp.Or(scenario[0].Began, time.Now()).UTC().Format("2006-01-02T15:04:05"),
+			Timestamp: cmp.Or(scenario[0].Began, time.Now()).UTC().Format(junitTime),
 		}
 		seconds := 0.0
 		for _, run := range scenario {
@@ -66,12 +69,25 @@ func writeJUnit(w io.Writer, report *Report, _ WriteOptions) error {
 		suite.Time = fmt.Sprintf("%.3f", seconds)
 		document.Suites = append(document.Suites, suite)
 	}
+	if omissions := report.omissions(); len(omissions) > 0 {
+		document.Suites = append(document.Suites, incompleteSuite(len(document.Suites), omissions))
+	}
 	data, err := xml.MarshalIndent(document, "", "  ")
 	if err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, data)
 	return err
+}
+
+// incompleteSuite keeps a viewer that counts only test cases from showing green.
+func incompleteSuite(id int, omissions []string) junitSuite {
+	suite := junitSuite{
+		Name: "seatrial", Package: "seatrial", ID: id, Hostname: "localhost", Tests: 1, Time: "0.000",
+		Timestamp: time.Now().UTC().Format(junitTime),
+	}
+	suite.add("the report is complete", Run{ID: "the report", Verdict: Inconclusive, Message: strings.Join(omissions, "; ")}, false)
+	return suite
 }
 
 func (s *junitSuite) add(name string, run Run, untested bool) {

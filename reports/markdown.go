@@ -12,7 +12,7 @@ import (
 const (
 	markdownItems    = 200
 	markdownDetails  = 5
-	markdownLine     = 400
+	markdownLine     = 500
 	markdownFailures = 25
 	markdownFailure  = 6000
 )
@@ -53,7 +53,7 @@ func writeMarkdown(w io.Writer, report *Report, options WriteOptions) error {
 	shown := 0
 	for _, note := range notes {
 		run, ran := worst[note.runKey]
-		if !ran || run.Verdict == Pass {
+		if !ran || run.Verdict == Pass || run.Verdict == Skipped || report.Exploration.untested(run.ID, run.Verdict) {
 			continue
 		}
 		if shown++; shown > markdownFailures {

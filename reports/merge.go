@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 )
@@ -15,11 +16,21 @@ type part struct {
 	dir  string // absolute
 }
 
-// Merge reads the reports at paths, as Read does, and joins them into one that is
-// to be written to out. It copies the runs' folders there, unless they are inside
-// it already. Shards that are missing are listed in the result; a shard that comes
-// twice, or that belongs to another division of the runs, is an error.
+// Merge is Output.Merge, for a folder that it opens and closes.
 func Merge(out string, paths ...string) (*Report, error) {
+	output, err := OpenOutput(out)
+	if err != nil {
+		return nil, err
+	}
+	merged, err := output.Merge(paths...)
+	return merged, errors.Join(err, output.Close())
+}
+
+// Merge reads the reports at paths, as Read does, and joins them into one that is
+// to be written here. It copies the runs' folders, unless they are inside already.
+// Shards that are missing are listed in the result; a shard that comes twice, or
+// that belongs to another division of the runs, is an error.
+func (o *Output) Merge(paths ...string) (*Report, error) {
 	parts, err := readParts(paths)
 	if err != nil {
 		return nil, err
@@ -28,8 +39,14 @@ func Merge(out string, paths ...string) (*Report, error) {
 	if merged.MissingShards, err = missingShards(parts); err != nil {
 		return nil, err
 	}
-	if out, err = filepath.Abs(out); err != nil {
+	out, err := filepath.Abs(o.Dir)
+	if err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(parts, func(p part) bool { return sameFolder(p.dir, out) }) {
+		if err := o.Withdraw(merged.Seatrial); err != nil {
+			return nil, err
+		}
 	}
 	if err := gatherFolders(out, parts); err != nil {
 		return nil, err
@@ -54,6 +71,12 @@ func Merge(out string, paths ...string) (*Report, error) {
 		slices.SortStableFunc(merged.Runs, func(a, b Run) int { return cmp.Compare(a.ID, b.ID) })
 	}
 	return merged, nil
+}
+
+func sameFolder(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func readParts(paths []string) ([]part, error) {

@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/seatrial/seatrial/reports/internal/atomicfile"
 )
 
 // gatherFolders brings each run's folder under out, and points its Dir there. A
@@ -36,7 +34,7 @@ func gatherFolders(out string, parts []part) error {
 	}
 	for _, move := range moves {
 		dir := move.run.Dir
-		for n := 2; taken[dir]; n++ {
+		for n := 2; taken[dir] || !vacant(out, dir, move.from); n++ {
 			dir = fmt.Sprintf("%s-%d", move.run.Dir, n)
 		}
 		move.run.Dir, taken[dir] = dir, true
@@ -47,25 +45,50 @@ func gatherFolders(out string, parts []part) error {
 	return nil
 }
 
+// vacant reports whether a run's files can be copied to dir under out without
+// replacing the user's, and without mingling with those of an earlier run.
+func vacant(out, dir, from string) bool {
+	to := filepath.Join(out, dir)
+	if _, err := os.Lstat(to); err != nil {
+		return true
+	}
+	return runFolder.MatchString(dir) && fs.WalkDir(os.DirFS(to), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			_, err = os.Lstat(filepath.Join(from, name))
+		}
+		return err
+	}) == nil
+}
+
 // copyFolder differs from os.CopyFS in that it replaces files, keeps private ones
 // private, and leaves links out.
 func copyFolder(to, from string) error {
-	source := os.DirFS(from)
-	return fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		return atomicfile.Write(filepath.Join(to, name), info.Mode().Perm(), func(w io.Writer) error {
-			file, err := source.Open(name)
-			if err != nil {
-				return err
-			}
-			_, err = io.Copy(w, file)
-			return errors.Join(err, file.Close())
-		})
+		return copyFile(filepath.Join(to, name), filepath.Join(from, name))
 	})
+}
+
+func copyFile(to, from string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	// Runs share histories by hard links, so one is never written in place.
+	if err := errors.Join(os.RemoveAll(to), os.MkdirAll(filepath.Dir(to), 0o755)); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, source)
+	return errors.Join(err, file.Close())
 }

@@ -19,7 +19,7 @@ func Read(path string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report, err := decode(bytes.TrimPrefix(data, []byte("\ufeff")))
+	report, err := decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -34,6 +34,7 @@ func reportPath(path string) string {
 }
 
 func decode(data []byte) (*Report, error) {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	// The version comes first, because a later one may have changed any field.
 	var head struct {
 		Version int             `json:"version"`

@@ -60,6 +60,9 @@ type Run struct {
 	// Namespace is the run's own.
 	Namespace string  `json:"namespace,omitempty"`
 	Verdict   Verdict `json:"verdict"`
+	// Blocked marks a skip that nobody asked for: the run lacked something that
+	// the scenario or the machine could supply.
+	Blocked bool `json:"blocked,omitempty"`
 	// Message says why, for any verdict but pass.
 	Message  string    `json:"message"`
 	Began    time.Time `json:"began,omitzero"`
@@ -141,6 +144,10 @@ type Finding struct {
 	// File and Line are the place of the step.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
+	// Namespace is the object's, unless that is the run's own.
+	Namespace string `json:"namespace,omitempty"`
+	// Fingerprint is what a baseline knows the finding by, beside its check, reason and object.
+	Fingerprint *Fingerprint `json:"fingerprint,omitempty"`
 }
 
 // Cost is what the operators needed to get through a run.

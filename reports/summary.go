@@ -30,67 +30,6 @@ func PrintSummary(w io.Writer, report *Report, comparison *Comparison) {
 	t.printTo(w)
 }
 
-// note is a run that a summary names.
-type note struct {
-	runKey  runKey
-	label   string
-	name    string
-	details []string
-}
-
-// notes names what changed since the baseline or, without one, what did not pass.
-func notes(report *Report, comparison *Comparison) []note {
-	var notes []note
-	severalClusters := report.severalClusters()
-	add := func(runKey runKey, label string, details []string) {
-		name := runKey.id
-		if severalClusters && runKey.cluster() != "" {
-			name += " on " + runKey.cluster()
-		}
-		notes = append(notes, note{runKey, label, name, details})
-	}
-
-	if comparison == nil {
-		byRun := report.byRun()
-		slices.SortStableFunc(byRun, func(a, b runs) int { return a.verdict().rank() - b.verdict().rank() })
-		for _, repeats := range byRun {
-			switch verdict := repeats.verdict(); {
-			case repeats.flaky():
-				add(repeats[0].runKey(), string(Flaky), []string{fmt.Sprintf("%d of %d repeats failed", repeats.count(Fail), len(repeats))})
-			case verdict.rank() < Pass.rank() && !report.Exploration.untested(repeats[0].ID, verdict) && !report.Exploration.repeatsBug(repeats[0].ID):
-				add(repeats[0].runKey(), verdictPast[verdict], nil)
-			}
-		}
-		return notes
-	}
-	for _, status := range statuses {
-		for _, change := range comparison.with(status) {
-			switch {
-			case status != Unchanged && status != NewPass && !report.Exploration.untested(change.ID, change.Now):
-				add(change.runKey(), string(status), change.details())
-			case len(change.Costlier) > 0:
-				add(change.runKey(), "costlier", change.Costlier)
-			}
-		}
-	}
-	return notes
-}
-
-func (c Change) details() []string {
-	var details []string
-	if c.Status == Flaky || c.Status == Undecided || c.Status == NoLongerRun {
-		now := verdictPast[c.Now]
-		if c.Status == Flaky {
-			now = "its repeats disagree"
-		}
-		details = append(details, fmt.Sprintf("baseline: %s; now: %s", verdictPast[c.Was], now))
-	}
-	for _, finding := range c.NewFindings {
-		details = append(details, "new finding: "+finding.headline())
-	}
-	return append(details, c.Costlier...)
-}
-
 var verdictPast = map[Verdict]string{Pass: "passed", Fail: "failed", Inconclusive: "inconclusive", Error: "in error", Skipped: "skipped", "": "absent"}
 
 func (v Verdict) rank() int { return slices.Index(verdicts, v) }

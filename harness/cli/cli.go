@@ -62,7 +62,7 @@ func Main(args []string) int {
 		code = exitBadInput
 	}
 	if err != nil {
-		fmt.Fprintln(stderr, err)
+		printLines(stderr, err.Error())
 	}
 	if ctx.Err() != nil {
 		return exitInterrupted

@@ -18,7 +18,8 @@ func compareCommand() *cobra.Command {
 		Use:   "compare DIR DIR...",
 		Short: "Show the verdicts of several reports side by side",
 		Long: `Compare shows the verdicts of the same runs on several backends or versions, and
-exits with 1 if any differ. A skipped run differs from none.`,
+exits with 1 if any differ. A skipped run differs from none. If a report lacks
+runs, or has one that was skipped for want of something, the exit code is 3.`,
 		Args: cobra.MinimumNArgs(2),
 		RunE: compare,
 	}
@@ -26,10 +27,14 @@ exits with 1 if any differ. A skipped run differs from none.`,
 
 func compare(cmd *cobra.Command, dirs []string) error {
 	verdicts := map[string][]string{}
+	var incomplete []string
 	for column, dir := range dirs {
 		report, err := reports.Read(dir)
 		if err != nil {
 			return err
+		}
+		if report.Partial() || slices.ContainsFunc(report.Runs, blocked) {
+			incomplete = append(incomplete, dir)
 		}
 		for _, run := range report.Runs {
 			if verdicts[run.ID] == nil {
@@ -57,5 +62,10 @@ func compare(cmd *cobra.Command, dirs []string) error {
 		return noAnswer(err)
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "\n%d runs, %d differ\n", len(verdicts), differing)
+	if differing == 0 && len(incomplete) > 0 {
+		return noAnswer(fmt.Errorf("no full answer: not every run was made in %s", strings.Join(incomplete, ", ")))
+	}
 	return exit(min(differing, exitFailed))
 }
+
+func blocked(run reports.Run) bool { return run.Blocked }

@@ -78,7 +78,7 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		report.Gaps = append(report.Gaps, err.Error())
 	}
-	return conclude(cmd, session.Out, report, baseline)
+	return conclude(cmd, session.Output, report, baseline)
 }
 
 // progressBar is one line on a terminal, and a line for each plan in a log.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -64,6 +65,8 @@ func (f *selectFlags) cases(cmd *cobra.Command, paths []string) ([]scenario.Case
 	if err != nil {
 		return nil, err
 	}
+	// Left alone, the heap grows to twice the trees of a large file. Common files stay below this.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(80 << 20))
 	return selection.Cases()
 }
 
@@ -91,7 +94,7 @@ func (f *sessionFlags) add(cmd *cobra.Command) {
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 }
 
-// open checks the flags, and starts the backend.
+// open checks the flags, takes the report's folder, and starts the backend.
 func (f *sessionFlags) open(cmd *cobra.Command) (*campaign.Session, error) {
 	level := slog.LevelInfo
 	if f.quiet {
@@ -104,10 +107,7 @@ func (f *sessionFlags) open(cmd *cobra.Command) (*campaign.Session, error) {
 	if f.pause {
 		f.settings.Pause = pauser(cmd.InOrStdin(), cmd.ErrOrStderr())
 	}
-	if err := f.settings.Check(); err != nil {
-		return nil, err
-	}
-	return campaign.Open(cmd.Context(), f.settings), nil
+	return campaign.Begin(cmd.Context(), f.settings)
 }
 
 func offline(cmd *cobra.Command) bool {

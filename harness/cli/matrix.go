@@ -81,5 +81,11 @@ func (f *matrixFlags) run(cmd *cobra.Command, paths []string) error {
 			jobs = append(jobs, job)
 		}
 	}
-	return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string][]matrixJob{"include": jobs})
+	text, err := json.Marshal(map[string][]matrixJob{"include": jobs})
+	if err != nil {
+		return err
+	}
+	// The same JSON, without the ## that begins a CI runner's command.
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.ReplaceAll(string(text), "#", `\u0023`))
+	return err
 }

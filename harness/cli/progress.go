@@ -10,6 +10,9 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/seatrial/seatrial/harness/internal/plumbing/stopwatch"
+	"github.com/seatrial/seatrial/reports"
 )
 
 // progress prints log records as short lines for a person who is waiting.
@@ -50,20 +53,28 @@ func (p progress) Handle(_ context.Context, record slog.Record) error {
 	return err
 }
 
-// oneLine keeps users' text from steering the terminal.
+// oneLine keeps users' text from steering the terminal or a CI runner.
 func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+	return reports.Line(strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
 			return ' '
 		}
 		return r
-	}, text)
+	}, text))
+}
+
+// printLines prints text that may quote a user's, and keeps its lines.
+func printLines(out io.Writer, text string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		fmt.Fprintln(out, reports.Line(line))
+	}
 }
 
 // pauser holds a failed run until a line, or the end, of in.
 func pauser(in io.Reader, out io.Writer) func(ctx context.Context, id, kubeconfig string) {
 	lines := bufio.NewScanner(in)
 	return func(ctx context.Context, id, kubeconfig string) {
+		defer stopwatch.Pause(ctx)()
 		fmt.Fprintf(out, "\n%s has failed, and its cluster is paused for a look around:\n\n    export KUBECONFIG=%s\n\nPress Enter to go on.\n", oneLine(id), kubeconfig)
 		entered := make(chan bool, 1)
 		go func() { entered <- lines.Scan() }()

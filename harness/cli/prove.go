@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,10 +45,13 @@ as it says. The report keeps the runs' own verdicts, so most of them are failure
 			code := 0
 			if count[campaign.Broken] > 0 {
 				code = exitFailed
-			} else if count[campaign.Unproven] > 0 || count[campaign.Holds] == 0 {
+			} else if count[campaign.Unproven] > 0 || count[campaign.Holds] == 0 || slices.ContainsFunc(runs, blocked) {
 				code = exitNoAnswer
 			}
-			return save(cmd, session.Out, report, nil, code)
+			if code == exitNoAnswer {
+				fmt.Fprintln(cmd.OutOrStdout(), "No full answer: an entry could not be tried")
+			}
+			return save(cmd, session.Output, report, nil, code)
 		},
 	}
 	selected.add(cmd)

@@ -40,26 +40,32 @@ func (f *reportFlags) run(cmd *cobra.Command, dirs []string) error {
 	if err != nil {
 		return err
 	}
-	out := f.folder(dirs)
-	report, err := reports.Merge(out, reportsIn(dirs)...)
+	paths := reportsIn(dirs)
+	out, err := reports.OpenOutput(f.folder(dirs))
+	if err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	defer out.Close()
+	report, err := out.Merge(paths...)
 	if err != nil {
 		return err
 	}
 	for i := range report.Runs {
 		// One history cannot overrule what several tries of a plan have left open.
 		if f.judge && (report.Exploration == nil || report.Runs[i].Verdict != reports.Inconclusive) {
-			if err := campaign.Rejudge(out, &report.Runs[i]); err != nil {
+			if err := campaign.Rejudge(out.Dir, &report.Runs[i]); err != nil {
 				return err
 			}
 		}
 		printRun(cmd, report.Runs[i])
 	}
+	concluded := conclude(cmd, out, report, baseline)
 	if f.saveBaseline != "" {
 		if err := reports.WriteBaseline(f.saveBaseline, report); err != nil {
 			return fmt.Errorf("--save-baseline: %w", err)
 		}
 	}
-	return conclude(cmd, out, report, baseline)
+	return concluded
 }
 
 // reportsIn lets a folder with no report of its own stand for the reports directly in it.

@@ -69,7 +69,7 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 	runs := session.RunAll(cmd.Context(), session.Jobs(f.sessions.shard.pick(cases, baseline)...), func(_ campaign.Job, run reports.Run) {
 		printRun(cmd, run)
 	})
-	return conclude(cmd, session.Out, f.sessions.finish(cmd, session, runs), baseline)
+	return conclude(cmd, session.Output, f.sessions.finish(cmd, session, runs), baseline)
 }
 
 // finish closes a session, and returns the report of its runs.
@@ -83,7 +83,7 @@ func (f *sessionFlags) finish(cmd *cobra.Command, session *campaign.Session, run
 }
 
 // conclude writes a report, prints its summary, and gives its exit code.
-func conclude(cmd *cobra.Command, out string, report, baseline *reports.Report) error {
+func conclude(cmd *cobra.Command, out *reports.Output, report, baseline *reports.Report) error {
 	comparison := reports.Compare(baseline, report)
 	code := reports.ExitCode(report, comparison)
 	summarize := func() { reports.PrintSummary(cmd.OutOrStdout(), report, comparison) }
@@ -99,13 +99,13 @@ func conclude(cmd *cobra.Command, out string, report, baseline *reports.Report) 
 }
 
 // save writes a report. One that cannot be written is no answer, but hides no failure.
-func save(cmd *cobra.Command, out string, report *reports.Report, comparison *reports.Comparison, code int) error {
+func save(cmd *cobra.Command, out *reports.Output, report *reports.Report, comparison *reports.Comparison, code int) error {
 	if err := campaign.Write(out, report, comparison); err != nil {
 		if code == 0 {
 			code = exitNoAnswer
 		}
 		return &exitError{code: code, cause: fmt.Errorf("writing the report: %w", err)}
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "report: %s\n", filepath.Join(out, "index.html"))
+	fmt.Fprintf(cmd.OutOrStdout(), "report: %s\n", oneLine(filepath.Join(out.Dir, "index.html")))
 	return exit(code)
 }

@@ -73,6 +73,9 @@ func (s *Session) execute(ctx context.Context, job Job, bound *scenario.Scenario
 	}.Run(ctx)
 	report.Dir, report.Kubernetes, report.Namespace = filepath.ToSlash(job.Dir), result.Kubernetes, result.Namespace
 	report.Emulated, report.Cost, report.Faults = result.Emulated, result.Cost, result.Faults
+	if err == nil {
+		err = identify(result.Findings, dir, bound)
+	}
 	setOutcome(report, result.Outcome)
 	if result.Recorded {
 		err = cmp.Or(err, artifact.Write(dir, err != nil || len(result.Findings)+len(result.Doubts) > 0))

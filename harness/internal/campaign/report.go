@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"errors"
 	"runtime/debug"
 	"slices"
 
@@ -34,9 +35,11 @@ func NewReport(runs []reports.Run) *reports.Report {
 	return &reports.Report{Version: reports.Version, Seatrial: Version(), Runs: runs}
 }
 
-// Write writes every format of a report into out, with timelines from the histories there.
-func Write(out string, report *reports.Report, comparison *reports.Comparison) error {
-	return reports.Write(out, report, reports.WriteOptions{Comparison: comparison, Timeline: timeline.In(out)})
+// Write writes every format of a report, with timelines from the histories beside
+// it, and closes output.
+func Write(output *reports.Output, report *reports.Report, comparison *reports.Comparison) error {
+	err := output.Write(report, reports.WriteOptions{Comparison: comparison, Timeline: timeline.In(output.Dir)})
+	return errors.Join(err, output.Close())
 }
 
 // Shards divides the ids of cases, balanced by their times in an earlier report, which may be nil.

@@ -92,11 +92,15 @@ func (s Selection) named(c scenario.Case) bool {
 	})
 }
 
-// Failed keeps the cases that neither passed nor were skipped in an earlier report.
+// Failed keeps the cases that an earlier report has no good answer for: those that
+// neither passed nor were meant to be skipped, and those that it never got to.
 func Failed(cases []scenario.Case, earlier *reports.Report) []scenario.Case {
 	failed := map[string]bool{}
 	for _, run := range earlier.Runs {
-		failed[run.ID] = failed[run.ID] || run.Verdict != reports.Pass && run.Verdict != reports.Skipped
+		failed[run.ID] = failed[run.ID] || run.Blocked || run.Verdict != reports.Pass && run.Verdict != reports.Skipped
 	}
-	return slices.DeleteFunc(slices.Clone(cases), func(c scenario.Case) bool { return !failed[c.ID] })
+	return slices.DeleteFunc(slices.Clone(cases), func(c scenario.Case) bool {
+		again, ran := failed[c.ID]
+		return !again && (ran || !earlier.Partial())
+	})
 }

@@ -3,9 +3,9 @@ package campaign
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -49,13 +49,7 @@ func (s Settings) Check() error {
 	case s.Parallel < 0:
 		return fmt.Errorf("--parallel is %d, and cannot be negative", s.Parallel)
 	}
-	if err := CheckBackend(s.Backend, s.Cluster); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(s.Out, 0o755); err != nil {
-		return fmt.Errorf("--out: %w", err)
-	}
-	return nil
+	return CheckBackend(s.Backend, s.Cluster)
 }
 
 const mostRepeats = 10_000
@@ -63,9 +57,29 @@ const mostRepeats = 10_000
 // Session is an open backend.
 type Session struct {
 	Settings
+	// Output is Out, held from Begin until Write.
+	Output *reports.Output
 	runner *run.Runner
 	// credentials has, by its id, the *redact.Set of a case's first run.
 	credentials sync.Map
+}
+
+// Begin checks settings, takes the report's folder, and calls Open. Until Write,
+// the report there says that it is unfinished.
+func Begin(ctx context.Context, settings Settings) (*Session, error) {
+	if err := settings.Check(); err != nil {
+		return nil, err
+	}
+	output, err := reports.OpenOutput(settings.Out)
+	if err != nil {
+		return nil, fmt.Errorf("--out: %w", err)
+	}
+	if err := output.Withdraw(Version()); err != nil {
+		return nil, errors.Join(fmt.Errorf("--out: %w", err), output.Close())
+	}
+	session := Open(ctx, settings)
+	session.Output = output
+	return session, nil
 }
 
 // Open starts the backend of settings that have passed Check. If it cannot,

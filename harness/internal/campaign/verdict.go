@@ -13,18 +13,32 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
+// GoTest is the check of a finding that a Go test has made itself.
+const GoTest = "go-test"
+
 // Rejudge replaces the findings and the verdict of a run whose report is in
 // out. A run that did not get as far as a verdict on the operator stays as it is.
 func Rejudge(out string, result *reports.Run) error {
-	if result.Verdict == reports.Error || result.Verdict == reports.Skipped {
+	// No history shows what the cluster did not let a run see.
+	unseen := result.Verdict == reports.Inconclusive && len(result.Doubts) == 0 && !slices.ContainsFunc(result.Faults, neverFired)
+	if result.Verdict == reports.Error || result.Verdict == reports.Skipped || unseen {
 		return nil
 	}
 	if !filepath.IsLocal(result.Dir) {
 		return fmt.Errorf("run %s has no history in %s", result.ID, out)
 	}
-	outcome, err := differential.Judge(filepath.Join(out, result.Dir))
+	dir := filepath.Join(out, result.Dir)
+	outcome, err := differential.Judge(dir)
+	if err == nil {
+		err = identifyAgain(outcome.Findings, dir, result.Findings)
+	}
 	if err != nil {
 		return err
+	}
+	for _, finding := range result.Findings {
+		if finding.Check == GoTest {
+			outcome.Findings = append(outcome.Findings, finding)
+		}
 	}
 	setOutcome(result, outcome)
 	decide(result, nil)
@@ -42,13 +56,13 @@ func decide(result *reports.Run, err error) {
 	unsupported, skipped := errors.AsType[*cluster.UnsupportedError](err)
 	unseen, inconclusive := errors.AsType[*cluster.InconclusiveError](err)
 	failure := slices.IndexFunc(result.Findings, fails)
-	unfired := slices.IndexFunc(result.Faults, func(f reports.Fault) bool { return !f.Fired })
+	unfired := slices.IndexFunc(result.Faults, neverFired)
 	if err != nil {
 		setOutcome(result, check.Outcome{})
 	}
 	switch {
 	case skipped:
-		result.Verdict, result.Message = reports.Skipped, unsupported.Reason
+		result.Verdict, result.Message, result.Blocked = reports.Skipped, unsupported.Reason, unsupported.Blocked
 	case inconclusive:
 		result.Verdict, result.Message = reports.Inconclusive, unseen.Reason
 	case err != nil:
@@ -68,3 +82,5 @@ func decide(result *reports.Run, err error) {
 }
 
 func fails(f reports.Finding) bool { return f.Severity == reports.SeverityFail }
+
+func neverFired(f reports.Fault) bool { return !f.Fired }

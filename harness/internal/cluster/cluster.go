@@ -146,6 +146,9 @@ type Disks interface {
 type UnsupportedError struct {
 	// Reason gives the cause and, where there is one, the cure.
 	Reason string
+	// Blocked means that this is no limit of the backend: the scenario or the machine
+	// lacks something. A report with such a run is no full answer.
+	Blocked bool
 }
 
 func (e *UnsupportedError) Error() string { return e.Reason }

@@ -3,6 +3,7 @@
 package plain
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -31,13 +32,16 @@ func Lines(text string) []string {
 	return lines
 }
 
-// Log keeps a line from being read as a command by GitHub Actions, which obeys
-// "::" after any indentation and "##[" anywhere.
+// bracketed begins a command of GitHub Actions, Azure Pipelines or TeamCity, anywhere in a line.
+var bracketed = regexp.MustCompile(`(##[a-z]*)\[`)
+
+// Log keeps a line from being read as a command by a CI runner. GitHub Actions
+// also obeys "::" after any indentation.
 func Log(line string) string {
 	if strings.HasPrefix(strings.TrimSpace(line), "::") {
 		line = strings.Replace(line, "::", `\::`, 1)
 	}
-	return strings.ReplaceAll(line, "##[", `##\[`)
+	return bracketed.ReplaceAllString(line, `$1\[`)
 }
 
 // Code returns text as one Markdown code span.

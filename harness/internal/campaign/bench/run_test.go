@@ -26,14 +26,15 @@ func execute(b *testing.B, text string, inspect func()) string {
 	cases, err := campaign.Selection{Paths: []string{path}, Setting: scenario.Setting{Backend: "sim"}}.Cases()
 	require.NoError(b, err)
 
-	session := campaign.Open(b.Context(), campaign.Settings{Backend: "sim", Out: dir, Repeat: 1})
+	session, err := campaign.Begin(b.Context(), campaign.Settings{Backend: "sim", Out: dir, Repeat: 1})
+	require.NoError(b, err)
 	job := session.Jobs(cases...)[0]
 	if inspect != nil {
 		job.Inspect = func(context.Context, *rest.Config, string) { inspect() }
 	}
 	run := session.Run(b.Context(), job)
 	require.NoError(b, session.Close(b.Context()))
-	require.NoError(b, campaign.Write(dir, campaign.NewReport([]reports.Run{run}), nil))
+	require.NoError(b, campaign.Write(session.Output, campaign.NewReport([]reports.Run{run}), nil))
 	var said strings.Builder
 	reports.PrintRun(&said, run)
 	require.Equal(b, reports.Pass, run.Verdict, said.String())

@@ -44,7 +44,7 @@ func (l *lease) silence(ctx context.Context, part string, do, undo cluster.Undo)
 
 func (l *lease) worker(name string) (*node, error) {
 	if name == l.controlPlane.name {
-		return nil, &cluster.UnsupportedError{Reason: "on kind, a node fault cannot hit the control plane's node; select a pod on a worker"}
+		return nil, &cluster.UnsupportedError{Reason: "on kind, a node fault cannot hit the control plane's node; select a pod on a worker", Blocked: true}
 	}
 	return l.node(name)
 }

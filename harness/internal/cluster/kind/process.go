@@ -71,7 +71,7 @@ func (l *lease) namespace(ctx context.Context) (*namespace, error) {
 		}
 	case l.offline:
 		return nil, &cluster.UnsupportedError{Reason: fmt.Sprintf("offline, a local operator must run in the cluster's network, "+
-			"which cannot be entered here (%v); use root or rootless Podman, or leave out --offline", err)}
+			"which cannot be entered here (%v); use root or rootless Podman, or leave out --offline", err), Blocked: true}
 	}
 	l.inside = &namespace{enter: enter}
 	return l.inside, nil

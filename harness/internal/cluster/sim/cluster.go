@@ -86,8 +86,8 @@ func (c *simCluster) watch() {
 	case c.ended.Load():
 	case err != nil:
 		c.broken <- err
-	case breakage.Unsupported:
-		c.broken <- &cluster.UnsupportedError{Reason: breakage.Message}
+	case breakage.Unsupported != nil:
+		c.broken <- breakage.Unsupported
 	default:
 		c.broken <- errors.New(breakage.Message)
 	}

@@ -33,7 +33,7 @@ func (c *simCluster) StopAPIServer(ctx context.Context) (cluster.Undo, error) {
 
 func (c *simCluster) Drop(ctx context.Context, link cluster.Link) (cluster.Undo, error) {
 	if c.noNamespaces != "" {
-		return nil, &cluster.UnsupportedError{Reason: "pods have no network to disturb: " + c.noNamespaces}
+		return nil, &cluster.UnsupportedError{Reason: "pods have no network to disturb: " + c.noNamespaces, Blocked: true}
 	}
 	from, err := addresses(link.From)
 	if err != nil {
@@ -46,7 +46,8 @@ func (c *simCluster) Drop(ctx context.Context, link cluster.Link) (cluster.Undo,
 	undo, err := c.disrupt(ctx, "Drop", host.Link{From: from, To: to, Percent: link.Percent})
 	if err != nil && ctx.Err() == nil {
 		return nil, &cluster.UnsupportedError{
-			Reason: fmt.Sprintf("the kernel does not take rules that drop packets (%v); load its modules nf_tables and nft_numgen", err),
+			Reason:  fmt.Sprintf("the kernel does not take rules that drop packets (%v); load its modules nf_tables and nft_numgen", err),
+			Blocked: true,
 		}
 	}
 	return undo, err

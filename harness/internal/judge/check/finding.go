@@ -135,6 +135,9 @@ func (j *Judge) finding(b breach, now time.Duration, explainer *explain.Explaine
 		Step: graph.StepName(step), File: step.File, Line: step.Line,
 		At: seconds(cmp.Or(b.at, now)), Stalled: seconds(max(b.since, story.Stalled)),
 	}
+	if b.object.Namespace != j.world.Header.Namespace {
+		finding.Namespace = b.object.Namespace
+	}
 	finding.Cause = cmp.Or(story.Cause(), b.cause, strings.TrimSpace(finding.Reason+" "+finding.Object))
 	lines := slices.Concat(b.facts, story.Lines)
 	if finding.Explanation = slices.DeleteFunc(lines, func(line string) bool { return line == b.message }); len(finding.Explanation) == 0 {

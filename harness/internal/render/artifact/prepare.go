@@ -20,7 +20,7 @@ func Prepare(dir string) error {
 // Clear removes the files that a run writes, and no others.
 func Clear(dir string) error {
 	var errs []error
-	for _, pattern := range []string{history.FileName, "events.txt", "objects.yaml", "logs/*.log"} {
+	for _, pattern := range []string{history.FileName, "events.txt", "objects.yaml", "logs/*.log", "cluster/*.log"} {
 		names, err := fs.Glob(os.DirFS(dir), pattern)
 		errs = append(errs, err)
 		for _, name := range names {

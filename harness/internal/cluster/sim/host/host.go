@@ -61,7 +61,7 @@ func (h *Host) Broken(_ None, breakage *Breakage) error {
 	if h.ctx.Err() != nil {
 		cause = errors.New("the cluster's process was told to end")
 	}
-	_, breakage.Unsupported = errors.AsType[*cluster.UnsupportedError](cause)
+	breakage.Unsupported, _ = errors.AsType[*cluster.UnsupportedError](cause)
 	breakage.Message = cause.Error()
 	return nil
 }

@@ -57,8 +57,9 @@ type Started struct {
 
 // Breakage is why a cluster failed.
 type Breakage struct {
-	Message     string
-	Unsupported bool
+	Message string
+	// Unsupported is set if it was asked for what it cannot do.
+	Unsupported *cluster.UnsupportedError
 }
 
 // Command is a child.Command, whose output is sent as a file.

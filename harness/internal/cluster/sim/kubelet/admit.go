@@ -31,7 +31,7 @@ func (k *Kubelet) hasProgram(containers []corev1.Container) bool {
 // admit refuses a pod whose run on sim would prove nothing.
 func (k *Kubelet) admit(pod *corev1.Pod) error {
 	unsupported := func(format string, args ...any) error {
-		return &cluster.UnsupportedError{Reason: fmt.Sprintf(format, args...)}
+		return &cluster.UnsupportedError{Reason: fmt.Sprintf(format, args...), Blocked: true}
 	}
 	if operator, ok := pod.Labels[kube.OperatorLabel]; ok && !k.hasEntry(pod.Spec.Containers) {
 		var refs []string
