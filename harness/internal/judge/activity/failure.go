@@ -122,10 +122,14 @@ type StubCall struct {
 	Text string
 }
 
-// StubCall is the latest of the stubs under a top-level resource, if there was one.
-func (w *World) StubCall(root *graph.Object) (StubCall, bool) {
-	call, found := w.stubCalls[root]
-	return call, found
+// StubCalls are the latest on a port, and the latest command, under a top-level resource.
+func (w *World) StubCalls(root *graph.Object) (port, command StubCall) {
+	return w.stubCalls[stubKey{root, true}], w.stubCalls[stubKey{root, false}]
+}
+
+type stubKey struct {
+	root   *graph.Object
+	onPort bool
 }
 
 func (w *World) observeEvent(change *history.Change) {
@@ -135,7 +139,7 @@ func (w *World) observeEvent(change *history.Change) {
 	switch {
 	case root == nil || change.Type == history.Existed || change.Type == history.Deleted:
 	case event.String("reason") == kube.StubCannotAnswer:
-		w.stubCalls[root] = StubCall{w.Now, o, strings.TrimPrefix(event.String("message"), "(combined from similar events): ")}
+		w.stubCalls[stubKey{root, strings.Contains(text, " port ")}] = StubCall{w.Now, o, strings.TrimPrefix(event.String("message"), "(combined from similar events): ")}
 	case o.Custom && event.String("type") == "Warning" && !routine.MatchString(text):
 		w.fail(root, text, true)
 	}

@@ -42,7 +42,7 @@ type World struct {
 	rejections   map[rejectionKey]*Rejection
 	locks        map[history.Ref]*Lock
 	failures     map[*graph.Object]*Failure
-	stubCalls    map[*graph.Object]StubCall
+	stubCalls    map[stubKey]StubCall
 	installs     map[history.Ref][]*Operator
 	// rbacChanged is when a Role, a binding or a ServiceAccount last changed or went.
 	rbacChanged time.Duration
@@ -55,7 +55,7 @@ func New() *World {
 		attributions: map[types.UID][]attribution{}, unanswered: map[history.Ref]attribution{}, sweeps: map[schema.GroupResource]sweep{},
 		targets: map[targetKey]*Target{}, rejections: map[rejectionKey]*Rejection{},
 		locks: map[history.Ref]*Lock{}, installs: map[history.Ref][]*Operator{},
-		failures: map[*graph.Object]*Failure{}, stubCalls: map[*graph.Object]StubCall{},
+		failures: map[*graph.Object]*Failure{}, stubCalls: map[stubKey]StubCall{},
 	}
 }
 

@@ -213,13 +213,18 @@ func TestNoCrash(t *testing.T) {
 			}
 		}, nil},
 		"an exit for new certificates": {func(r *run) { r.op.Log("certificates have changed"); r.op.Exit(0, false) }, nil},
-		"an exit for no reason":        {func(r *run) { r.op.Exit(0, false) }, exited},
-		"a word in passing":            {logs("recover-panic is on; do not panic"), nil},
-		"an exit":                      {func(r *run) { r.op.Exit(1, false) }, exited},
-		"told to stop":                 {func(r *run) { r.op.Exit(143, true) }, nil},
-		"killed by a fault":            {func(r *run) { r.Fault("crash", history.Firing); r.op.Exit(137, false) }, nil},
-		"failing after a kill":         {func(r *run) { r.Fault("crash", history.Fired); r.op.Exit(1, false) }, exited},
-		"its lease ran out":            {func(r *run) { r.op.Create("Lease/op"); paused(r); r.op.Exit(1, false) }, nil},
+		"a probe ends a slow start": {func(r *run) {
+			r.Add("Pod/op-2", "metadata: {labels: {seatrial.dev/operator: op}}")
+			r.Warn("Pod/op-2", "Unhealthy", "Liveness probe failed")
+			r.op.Copy("op-2").Exit(143, false)
+		}, nil},
+		"an exit for no reason": {func(r *run) { r.op.Exit(0, false) }, exited},
+		"a word in passing":     {logs("recover-panic is on; do not panic"), nil},
+		"an exit":               {func(r *run) { r.op.Exit(1, false) }, exited},
+		"told to stop":          {func(r *run) { r.op.Exit(143, true) }, nil},
+		"killed by a fault":     {func(r *run) { r.Fault("crash", history.Firing); r.op.Exit(137, false) }, nil},
+		"failing after a kill":  {func(r *run) { r.Fault("crash", history.Fired); r.op.Exit(1, false) }, exited},
+		"its lease ran out":     {func(r *run) { r.op.Create("Lease/op"); paused(r); r.op.Exit(1, false) }, nil},
 		"the cluster stalls": {func(r *run) {
 			r.op.Create("Lease/op")
 			r.Record(history.Record{Request: &history.Request{

@@ -141,7 +141,7 @@ func TestAStubIsNotHeldAgainstTheOperator(t *testing.T) {
 		sign func(*run)
 		want string
 	}{
-		"the log has its address": {func(r *run) { r.op.Log(`level=error name=db err="dial tcp 10.1.2.3:6379: connection refused"`) }, "the stub for db:1, in Pod/db-0, gives no answer on port 6379"},
+		"the log has its address": {func(r *run) { r.op.Log(`level=error name=db err="dial tcp 10.1.2.3:6379: connection refused"`) }, "in Pod/db-0, the stub for db:1 gives no answer on port 6379"},
 		"it reports a client": {func(r *run) {
 			r.Warn("Pod/db-0", kube.StubCannotAnswer, "the stub for db:1 cannot speak the protocol of port 6379")
 		}, "cannot speak the protocol of port 6379"},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // deprived reports whether a fault or a step has taken the operator's lease or
@@ -48,5 +49,14 @@ func killed(v view, c crash) bool {
 func hits(fault *activity.Fault, instances []*activity.Instance) bool {
 	return len(fault.Objects) == 0 || slices.ContainsFunc(fault.Objects, func(ref history.Ref) bool {
 		return slices.ContainsFunc(instances, func(i *activity.Instance) bool { return i.Instance == ref.Name })
+	})
+}
+
+// slowToStart reports whether a kubelet's probe ended a pod before its first request,
+// as on a busy machine. If it never gets that far, it is not running, and that is found.
+func slowToStart(v view, op *activity.Operator, c crash) bool {
+	return activity.Signalled(c.code) && (op.Last == nil || op.Last.Instance != c.writer.Instance) && slices.ContainsFunc(v.Pods(op), func(pod *graph.Object) bool {
+		event, _ := v.Event(pod)
+		return pod.Name == c.writer.Instance && (event.Reason == "Unhealthy" || event.Reason == "BackOff")
 	})
 }

@@ -116,7 +116,7 @@ func (n *noCrash) broken(v view) []violation {
 		case c.text != "" && (!excused || !lossLine.MatchString(c.text)):
 			found.reason, found.message = "Panic", fmt.Sprintf("operator %s panicked: %s", op.Name, field.Clip(c.text, 200))
 			found.facts = append([]string{fmt.Sprintf("%s logged at %s: %s", c.writer, graph.Clock(c.at), c.text)}, after(op.Log.Lines, c.text)...)
-		case c.text == "" && !excused && !killed(v, c) && !n.reloads(op, c):
+		case c.text == "" && !excused && !killed(v, c) && !slowToStart(v, op, c) && !n.reloads(op, c):
 			found.reason, found.message = "Exited", fmt.Sprintf("operator %s exited with code %d", op.Name, c.code)
 			found.facts = append([]string{fmt.Sprintf("%s exited at %s, and nothing had told it to", c.writer, graph.Clock(c.at))}, before(op.Log.Lines, c.at)...)
 		default:

@@ -44,7 +44,13 @@ func (j *Judge) weigh(now time.Duration) {
 	v := j.view(c, now, true)
 	stuck, _ := unready(v)
 	for _, resource := range j.work.judged(v) {
-		if why := j.work.evidence(v, resource); why != "" && stuck[resource] == nil && v.Failing(resource, now) == nil {
+		why := j.work.evidence(v, resource)
+		if troubled := stuck[resource] != nil || v.Failing(resource, now) != nil; troubled && c.level != fail {
+			why = "is not ready, which the scenario allows"
+		} else if troubled {
+			continue
+		}
+		if why != "" {
 			j.outcome.Evidence = append(j.outcome.Evidence, reports.Evidence{Object: resource.String(), Why: why})
 		}
 	}

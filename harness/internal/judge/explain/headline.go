@@ -55,6 +55,14 @@ func (s *Story) keyLine() string {
 
 // Facts are the n lines that lead to the cause, filled up with those that follow it.
 func (s *Story) Facts(n int) []string {
-	from := max(0, slices.Index(s.Lines, s.keyLine())+1-n)
-	return s.Lines[from:min(len(s.Lines), from+n)]
+	lines, key := s.Lines, s.keyLine()
+	if len(lines) > n && !slices.Contains(s.asides, key) {
+		lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(s.asides, line) })
+		// The last of them says most.
+		if len(lines) < n && len(s.asides) > 0 && s.Reason != StubCannotAnswer {
+			lines = append(lines, s.asides[len(s.asides)-1])
+		}
+	}
+	from := max(0, slices.Index(lines, key)+1-n)
+	return lines[from:min(len(lines), from+n)]
 }

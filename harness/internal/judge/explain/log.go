@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -8,13 +9,17 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
+// tellsOfError sets an error that is logged in passing apart from "0 failed".
+var tellsOfError = regexp.MustCompile(`(?i)\berr(or)?\b|failed to|unable|cannot`)
+
 // tellLog quotes the last error that names a resource, and reports whether such
 // errors keep coming.
 func (e *Explainer) tellLog(s *Story, root *graph.Object) bool {
 	failing, since := false, e.disturbed(root)
 	for _, op := range e.world.Operators {
 		lines := slices.DeleteFunc(slices.Clone(op.Log.Errors), func(line activity.Line) bool {
-			return line.At < since || !e.concerns(line, root) || strings.Contains(line.Text, "the object has been modified")
+			return line.At < since || !e.concerns(line, root) || strings.Contains(line.Text, "the object has been modified") ||
+				line.Level == activity.Info && !tellsOfError.MatchString(line.Text)
 		})
 		if len(lines) == 0 {
 			continue

@@ -25,8 +25,10 @@ func (e *Explainer) tellOperators(s *Story, root, focus *graph.Object) {
 	}
 	if root != nil {
 		failing := e.tellLog(s, root)
-		e.tellRequests(s, root, focus, failing)
-		e.tellRereads(s, root)
+		s.aside(func() {
+			e.tellRequests(s, root, focus, failing)
+			e.tellRereads(s, root)
+		})
 		if loop := e.loops[root]; loop != nil {
 			s.say("%s does not stay as it is: operators have changed it %d times since %s", loop.Ref, loop.Writes.Count, graph.Clock(loop.Writes.Since))
 			s.blame(conduct, KeepsChanging, loop.Ref)
@@ -97,6 +99,7 @@ func (e *Explainer) tellRequests(s *Story, root, focus *graph.Object, failing bo
 		s.say("the operator last wrote at %s (%s)", graph.Clock(write.At), e.world.Describe(write.Request))
 	}
 	switch {
+	case failing && (last == nil || !e.recent(last.At, root)): // its log shows that it is not silent
 	case last == nil:
 		s.say("no operator has made any request about %s", root.Ref)
 	case e.recent(last.At, root) && len(e.rejections[root]) > 0:

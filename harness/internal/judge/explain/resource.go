@@ -35,7 +35,7 @@ func (e *Explainer) tellResource(s *Story, root, focus *graph.Object) {
 		e.tellIdlePVCs(s, root, below)
 	}
 	e.tellOperators(s, root, focus)
-	e.tellStub(s, root, below)
+	e.tellStub(s, root)
 }
 
 // below lists the live objects under o, parents first.

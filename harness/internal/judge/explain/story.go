@@ -48,8 +48,10 @@ type Story struct {
 	Stalled time.Duration
 
 	// root is the resource that it is about, and key the line that shows the cause.
-	root   history.Ref
-	key    string
+	root history.Ref
+	key  string
+	// asides are lines that say what the operator did, and matter only if that is the cause.
+	asides []string
 	weight weight
 }
 
@@ -79,6 +81,13 @@ func (s *Story) say(format string, args ...any) {
 	if line := fmt.Sprintf(format, args...); !slices.Contains(s.Lines, line) {
 		s.Lines = append(s.Lines, line)
 	}
+}
+
+// aside marks the lines that tell adds.
+func (s *Story) aside(tell func()) {
+	before := len(s.Lines)
+	tell()
+	s.asides = append(s.asides, s.Lines[before:]...)
 }
 
 func (s *Story) relate(refs ...history.Ref) {

@@ -1,10 +1,12 @@
 package explain
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
@@ -20,39 +22,49 @@ var (
 
 // tellStub blames a stub if the operator is held up, nothing else explains that,
 // and it has lately asked the stub for something that only the real operand has.
-func (e *Explainer) tellStub(s *Story, root *graph.Object, below []*graph.Object) {
+func (e *Explainer) tellStub(s *Story, root *graph.Object) {
 	failure := e.world.Failing(root, e.now)
 	heldUp := root.Flaw != nil || failure != nil || s.Reason == GateClosed
 	if !heldUp || !slices.Contains(unexplained, s.Reason) || s.Culprit != root.Ref && s.weight == symptom {
 		return
 	}
-	// An operator that hangs on a stub asks only once.
-	call, asked := e.world.StubCall(root)
-	if asked && call.At >= root.SpecChanged && (s.Reason != OperatorSilent || call.At+e.world.Header.Quiet >= s.Stalled) {
-		s.say("%s, in %s, last at %s", call.Text, call.Pod.Ref, graph.Clock(call.At))
-		s.blame(blocker, StubCannotAnswer, call.Pod.Ref)
-		return
-	}
-	var said []string
-	if root.Flaw != nil {
-		said = append(said, root.Flaw.Text)
-	}
-	for _, op := range e.world.Operators {
-		for _, line := range op.Log.Errors {
-			if line.At >= root.SpecChanged && e.recent(line.At, root) {
-				said = append(said, line.Text)
-			}
+	// A resource may depend on the pods of another that it names.
+	for _, other := range slices.Concat([]*graph.Object{root}, e.roots) {
+		if other != root && !root.State.Mentions(other.Name) {
+			continue
 		}
-	}
-	for _, text := range slices.Backward(said) {
-		for _, match := range address.FindAllStringSubmatch(text, -1) {
-			if pod := stubAt(match[1], below); pod != nil && noAnswer.MatchString(text) {
-				s.say("the stub for %s, in %s, gives no answer on port %s", pod.Stubs[0], pod.Ref, match[2])
-				s.blame(blocker, StubCannotAnswer, pod.Ref)
+		port, command := e.world.StubCalls(other)
+		for _, call := range []activity.StubCall{port, e.refusedCall(root, e.below(other)), command} {
+			// An operator that hangs on a stub asks only once.
+			if call.Pod != nil && call.At >= root.SpecChanged && (s.Reason != OperatorSilent || call.At+e.world.Header.Quiet >= s.Stalled) {
+				s.say("in %s, %s (last at %s)", call.Pod.Ref, call.Text, graph.Clock(call.At))
+				s.blame(blocker, StubCannotAnswer, call.Pod.Ref)
 				return
 			}
 		}
 	}
+}
+
+// refusedCall finds a port on which a stub does not even listen, which only the operator can tell of.
+func (e *Explainer) refusedCall(root *graph.Object, objects []*graph.Object) activity.StubCall {
+	var said []activity.Line
+	if root.Flaw != nil {
+		said = append(said, activity.Line{At: e.now, Text: root.Flaw.Text})
+	}
+	for _, op := range e.world.Operators {
+		said = append(said, op.Log.Errors...)
+	}
+	for _, line := range slices.Backward(said) {
+		if !e.recent(line.At, root) || !noAnswer.MatchString(line.Text) {
+			continue
+		}
+		for _, match := range address.FindAllStringSubmatch(line.Text+" "+line.Gist, -1) {
+			if pod := stubAt(match[1], objects); pod != nil {
+				return activity.StubCall{At: line.At, Pod: pod, Text: fmt.Sprintf("the stub for %s gives no answer on port %s", pod.Stubs[0], match[2])}
+			}
+		}
+	}
+	return activity.StubCall{}
 }
 
 // stubAt is a ready pod of stubs alone that an address or a DNS name leads to.
