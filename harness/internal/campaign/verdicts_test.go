@@ -73,6 +73,7 @@ func TestVerdictsThatTheScenarioOrAStubDecides(t *testing.T) {
 		{"asks-its-pods", nil, reports.Inconclusive, "the stub for example.org/web:1 cannot speak the protocol of port 8080"},
 		{"phase-failed", then(scenario.Step{Expect: &scenario.Expect{Condition: failed}}), reports.Pass, "as the scenario expects"},
 		{"stays-pending", func(s *scenario.Scenario) { s.Ready = map[string]string{"Site": "self.status.phase == 'Pending'"} }, reports.Pass, "by the scenario's rule"},
+		{"staged", func(s *scenario.Scenario) { s.Ready = map[string]string{"Sight": "true"} }, reports.Error, `ready names the kind "Sight"`},
 		{"none", func(s *scenario.Scenario) {
 			s.Timeout, s.Steps = 2*time.Second, []scenario.Step{
 				{Apply: &scenario.Apply{Path: many}},

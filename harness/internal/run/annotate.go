@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/harness/internal/scenario/matcher"
 )
@@ -26,7 +27,9 @@ type annotator struct {
 	images cluster.Images
 	// stubsByDefault means that an image with no entry is a stub.
 	stubsByDefault bool
-	stubs          sync.Map // image to bool
+	// known holds the keys of rules for which an object or a CRD has been seen.
+	known sync.Map
+	stubs sync.Map // image to bool
 }
 
 type rule struct {
@@ -50,7 +53,11 @@ func (a *annotator) Record(record history.Record) {
 	if change := record.Change; change != nil {
 		ref := history.RefOf(change.Object)
 		for _, kind := range slices.Sorted(maps.Keys(a.rules)) {
-			if _, group, _ := strings.Cut(kind, "."); field.Selects(kind, ref.String()) && (group == "" || group == ref.Group) {
+			if spec := graph.Fields(change.Object.Object).Map("spec"); kube.IsCRD(change.Object) && isKind(kind, spec.String("group"), spec.String("names", "kind")) {
+				a.known.Store(kind, true)
+			}
+			if isKind(kind, ref.Group, ref.Kind) {
+				a.known.Store(kind, true)
 				// A field that is not there yet is an error, and so not ready.
 				change.Ready = &history.Readiness{Rule: a.rules[kind].text, Holds: a.rules[kind].condition.Eval([]*unstructured.Unstructured{change.Object}, nil) == nil}
 			}
@@ -64,6 +71,22 @@ func (a *annotator) Record(record history.Record) {
 		}
 	}
 	a.Recorder.Record(record)
+}
+
+// isKind reports whether a key of ready, which is Kind or Kind.group, names that kind.
+func isKind(key, group, kind string) bool {
+	_, wanted, _ := strings.Cut(key, ".")
+	return field.Selects(key, kind) && (wanted == "" || wanted == group)
+}
+
+// unusedRule finds a misspelt kind, whose rule would otherwise be passed over in silence.
+func (r *run) unusedRule() error {
+	for _, kind := range slices.Sorted(maps.Keys(r.scenario.Ready)) {
+		if _, known := r.annotated.known.Load(kind); !known && !r.failed() {
+			return fmt.Errorf("%s: ready names the kind %q, and the run has seen no such kind", r.scenario.At("ready", kind), kind)
+		}
+	}
+	return nil
 }
 
 func (a *annotator) isStub(ref string) bool {

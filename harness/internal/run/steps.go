@@ -83,7 +83,7 @@ func (r *run) runSteps(ctx context.Context) error {
 	if err := r.endInvariants(func(*invariant) bool { return true }); err != nil && !errors.As(err, &failed) {
 		return err
 	}
-	return nil
+	return r.unusedRule()
 }
 
 // runStep runs and records one step.

@@ -46,6 +46,9 @@ func flawOf(o *Object) *Flaw {
 	switch {
 	case o.Deletion != nil && (o.Custom || o.IsWorkload() || o.Is("Pod")):
 		return &Flaw{Reason: Terminating, Text: "has been terminating since " + Clock(o.Deletion.At), Field: field.Of("metadata", "finalizers")}
+	case o.Rule != nil && o.Rule.Holds:
+	case o.Rule != nil:
+		return &Flaw{Reason: NotReady, Text: "is not ready by the scenario's rule " + o.Rule.Rule, Field: field.Of("status")}
 	case o.Custom:
 		return resourceFlaw(o)
 	case o.Is("Pod"):
@@ -67,12 +70,6 @@ func flawOf(o *Object) *Flaw {
 // resourceFlaw compares with the generation of the last change to the spec,
 // because without a status subresource each write of the status makes a new one.
 func resourceFlaw(o *Object) *Flaw {
-	if o.Rule != nil {
-		if o.Rule.Holds {
-			return nil
-		}
-		return &Flaw{Reason: NotReady, Text: "is not ready by the scenario's rule " + o.Rule.Rule, Field: field.Of("status")}
-	}
 	for _, place := range []struct {
 		field  field.Path
 		holder Fields
