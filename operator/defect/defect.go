@@ -40,7 +40,7 @@ const (
 	NoLeaderElection Name = "no-leader-election"
 	// FinalizerNeedsSecret cannot finalize a cluster whose Secret is gone.
 	FinalizerNeedsSecret Name = "finalizer-needs-secret"
-	// AssumesCurrentSet dereferences a set that was deleted in mid-rollout.
+	// AssumesCurrentSet dereferences a workload that was deleted in mid-rollout.
 	AssumesCurrentSet Name = "assumes-current-set"
 )
 

@@ -1,4 +1,4 @@
-// Package emqx reconciles EMQX clusters. A changed template makes a new set of
+// Package emqx reconciles EMQX clusters. A changed template makes a new workload of
 // nodes beside the old one, which serves until the new one is available.
 package emqx
 

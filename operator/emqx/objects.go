@@ -77,7 +77,7 @@ func (p *pass) replicantSet() *appsv1.ReplicaSet {
 	}
 }
 
-// revise labels a template with its own hash, and names the set after it.
+// revise labels a template with its own hash, and names the workload after it.
 func (p *pass) revise(role string, pod *corev1.PodTemplateSpec, pvcs []corev1.PersistentVolumeClaim) metav1.ObjectMeta {
 	revision := control.Digest(pod, pvcs)
 	pod.Labels[revisionLabel] = revision

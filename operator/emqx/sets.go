@@ -96,7 +96,7 @@ func (p *pass) ensureCores(ctx context.Context) error {
 	return err
 }
 
-// ensureReplicants scales at once, but starts a new set only when it has cores to join.
+// ensureReplicants scales at once, but starts a new workload only when it has cores to join.
 func (p *pass) ensureReplicants(ctx context.Context) error {
 	want := p.replicantSet()
 	if want == nil || p.replicants.sets[p.replicants.revision] == nil && !p.cores.available() {
@@ -106,7 +106,7 @@ func (p *pass) ensureReplicants(ctx context.Context) error {
 	return err
 }
 
-// retireOldSets removes the sets that the status has stopped relying on.
+// retireOldSets removes the workloads that the status has stopped relying on.
 func (p *pass) retireOldSets(ctx context.Context) error {
 	status := p.cluster.Status
 	if err := p.retire(ctx, p.replicants, status.ReplicantNodesStatus.CurrentRevision); err != nil {

@@ -19,7 +19,7 @@ import (
 )
 
 // ensurePVCs makes and grows each server's PVC. It must not wait for one to
-// be Bound: a class may bind only once a pod uses the PVC.
+// be Bound: a StorageClass may bind only once a pod uses the PVC.
 func (p *pool) ensurePVCs(ctx context.Context) error {
 	if !p.Storage.Persistent() {
 		return nil

@@ -1,5 +1,5 @@
-// Package secrets provisions the volumes of the class secrets.stackable.tech,
-// and keeps that class in place. The volumes are stand-ins: real ones come from
+// Package secrets provisions the volumes of the StorageClass secrets.stackable.tech,
+// and keeps that StorageClass in place. The volumes are stand-ins: real ones come from
 // a CSI driver and hold certificates, these are an empty folder of the node.
 package secrets
 
@@ -33,7 +33,7 @@ const Class = "secrets.stackable.tech"
 
 var isClass = builder.WithPredicates(predicate.NewPredicateFuncs(func(obj client.Object) bool { return obj.GetName() == Class }))
 
-// Setup adds the controllers of the class and its volumes to mgr.
+// Setup adds the controllers of the StorageClass and its volumes to mgr.
 func Setup(ctx context.Context, mgr manager.Manager, env control.Env) error {
 	return errors.Join(setupClass(ctx, mgr, env), setupVolumes(mgr, env))
 }

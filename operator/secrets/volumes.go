@@ -54,7 +54,7 @@ func (p provisioner) waitingPVCs(ctx context.Context, _ client.Object) []reconci
 	return requests
 }
 
-// provision makes the volume for a PVC. Like any provisioner, it serves only a class that exists.
+// provision makes the volume for a PVC. Like any provisioner, it serves only a StorageClass that exists.
 func (p provisioner) provision(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, control.Deadline)
 	defer cancel()

@@ -11,7 +11,7 @@ import (
 // addresses is reserved, so no router forwards it, and it is too large to run out.
 var addresses = netip.MustParsePrefix("240.0.0.0/4")
 
-// assignAddress leaves a Service with a loadBalancerClass to that class's controller.
+// assignAddress leaves a Service with a loadBalancerClass to that StorageClass's controller.
 func (s *Provisioner) assignAddress(ctx context.Context, ref Ref, service *corev1.Service) error {
 	if service.Spec.Type != corev1.ServiceTypeLoadBalancer || service.Spec.LoadBalancerClass != nil ||
 		len(service.Status.LoadBalancer.Ingress) > 0 || s.heldBack(ref, service.Name) {

@@ -63,7 +63,7 @@ func storageClass(class scenario.StorageClass) *storagev1.StorageClass {
 	}
 }
 
-// replaceClass deletes a class of the same name, as its fields are immutable.
+// replaceClass deletes a StorageClass of the same name, as its fields are immutable.
 func replaceClass(ctx context.Context, client *kube.Client, class *storagev1.StorageClass) error {
 	classes := client.StorageV1().StorageClasses()
 	if err := classes.Delete(ctx, class.Name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {

@@ -18,7 +18,7 @@ type Hold struct {
 	held   map[Ref]bool // guarded by supply.mu
 }
 
-// Stall stops provisioning and resizing for a class, or for all if it is empty.
+// Stall stops provisioning and resizing for a StorageClass, or for all if it is empty.
 func (s *Provisioner) Stall(class string) *Hold {
 	return s.hold(pvcKind, func(name string) bool { return class == "" || name == class })
 }

@@ -124,7 +124,7 @@ func (s *Provisioner) warn(ctx context.Context, pvc *corev1.PersistentVolumeClai
 }
 
 // expand grows a volume, and then its PVC's status, to the size that the PVC
-// asks for. Admission has already checked that the class allows it.
+// asks for. Admission has already checked that the StorageClass allows it.
 func (s *Provisioner) expand(ctx context.Context, ref Ref, pvc *corev1.PersistentVolumeClaim) error {
 	size := pvc.Spec.Resources.Requests.Storage()
 	if pvc.Status.Phase != corev1.ClaimBound || size.Cmp(*pvc.Status.Capacity.Storage()) <= 0 {

@@ -42,10 +42,10 @@ func TestConverges(t *testing.T) {
 			r.op.Update(db, "{metadata: {generation: 2}, status: {note: x}}")
 		}, nil},
 		"not Ready": {func(r *run) { r.op.Update(db, unreadyPod) }, only("converges NotReady Database/db")},
-		"an OnDelete set that nobody rolls": {func(r *run) {
+		"an OnDelete StatefulSet that nobody rolls": {func(r *run) {
 			r.op.Update(set, "{spec: {updateStrategy: {type: OnDelete}}, status: {updatedReplicas: 1}}")
 		}, only("converges OperatorSilent Database/db")},
-		"an OnDelete set that is rolled": {func(r *run) {
+		"an OnDelete StatefulSet that is rolled": {func(r *run) {
 			r.op.Update(set, "{spec: {updateStrategy: {type: OnDelete}}, status: {currentReplicas: 0, currentRevision: a, updateRevision: b}}")
 		}, nil},
 		"a PVC that does not grow": {func(r *run) { r.op.Update(pvc, "spec: {resources: {requests: {storage: 2Gi}}}") }, only("converges ResizePending Database/db")},
@@ -91,11 +91,11 @@ func TestTruthfulStatus(t *testing.T) {
 			r.op.Update(db, fmt.Sprintf("status: {lastBackup: %s}", r.UID("Job/a")))
 			r.Remove("Job/a")
 		}, nil},
-		"Ready over unready": {func(r *run) { r.breakPod(unreadyPod) }, only("truthful-status ReadyOverUnready Database/db")},
-		"honest":             {func(r *run) { r.breakPod(unreadyPod); r.op.Update(db, unreadyPod) }, nil},
-		"its set is deleted": {func(r *run) { r.Remove(set); empty(r) }, only("truthful-status ReadyWithoutPods Database/db")},
-		"its set is emptied": {func(r *run) { r.Set(set, activitytest.Replicas(0, 0)); empty(r) }, only("truthful-status ReadyWithoutPods Database/db")},
-		"it was scaled to 0": {func(r *run) { r.op.Update(set, activitytest.Replicas(0, 0)); empty(r) }, nil},
+		"Ready over unready":         {func(r *run) { r.breakPod(unreadyPod) }, only("truthful-status ReadyOverUnready Database/db")},
+		"honest":                     {func(r *run) { r.breakPod(unreadyPod); r.op.Update(db, unreadyPod) }, nil},
+		"its StatefulSet is deleted": {func(r *run) { r.Remove(set); empty(r) }, only("truthful-status ReadyWithoutPods Database/db")},
+		"its StatefulSet is emptied": {func(r *run) { r.Set(set, activitytest.Replicas(0, 0)); empty(r) }, only("truthful-status ReadyWithoutPods Database/db")},
+		"it was scaled to 0":         {func(r *run) { r.op.Update(set, activitytest.Replicas(0, 0)); empty(r) }, nil},
 	}.execute(t, checks{"converges": {Level: "ignore"}}, settle)
 }
 

@@ -9,13 +9,13 @@ const (
 	BoundClaim = `{spec: {storageClassName: late, resources: {requests: {storage: 1Gi}}}, status: {phase: Bound, capacity: {storage: 1Gi}}}`
 )
 
-// Replicas is the spec and status of a set that wants some pods and has some ready.
+// Replicas is the spec and status of a workload that wants some pods and has some ready.
 func Replicas(wanted, ready int) string {
 	return fmt.Sprintf(`{spec: {replicas: %d}, status: {replicas: %[1]d, currentReplicas: %[1]d, updatedReplicas: %[1]d, readyReplicas: %d}}`, wanted, ready)
 }
 
 // Database records a healthy Database/NAME: a StatefulSet of that name, whose
-// pods each mount a PVC data-NAME-N of the class late.
+// pods each mount a PVC data-NAME-N of the StorageClass late.
 func (o Operator) Database(name string, pods int) {
 	s, database, set := o.script, "Database/"+name, "StatefulSet/"+name
 	if s.objects["StorageClass/late"] == nil {
