@@ -29,11 +29,18 @@ func copiesIn(v view, child *graph.Object, source field.Path, value any) []spot 
 	idle := child.IsWorkload() && child.State.Replicas().Wanted == 0
 	var spots []spot
 	field.Walk(v.SchemaOf(child), child.State, func(path field.Path, held any) {
-		if asks(path) && (!idle || path.Under("spec", "replicas")) && copies(source, value, path, held) && !v.hides(child, path) {
+		if asks(path) && (!idle || path.Under("spec", "replicas")) && copies(source, value, path, held) && !v.hides(child, path) && !autoscaled(v, child, path) {
 			spots = append(spots, spot{child, path, held})
 		}
 	})
 	return spots
+}
+
+// autoscaled reports whether a field is a count of replicas that an autoscaler has taken over.
+func autoscaled(v view, workload *graph.Object, path field.Path) bool {
+	return path.Under("spec", "replicas") && slices.ContainsFunc(v.Live().Sorted(), func(o *graph.Object) bool {
+		return o.Namespace == workload.Namespace && o.State.String("spec", "scaleTargetRef", "name") == workload.Name
+	})
 }
 
 // asks reports whether a field is part of what an operator asks of Kubernetes, and can be changed.

@@ -104,19 +104,23 @@ func (k *work) direct(v view, o *graph.Object) string {
 		return strings.Join(facts, ", and ")
 	}
 	for _, written := range k.loose.Sorted() {
-		if written.Changed > o.Born && (graph.Names(written.Name, o.Name) || o.State.Mentions(written.Name) || shows(written, o)) {
+		if written.Changed > o.Born && (graph.Names(written.Name, o.Name) || o.State.Mentions(written.Name) || written.State.Mentions(o.Name) || shows(written, nil, o.State)) {
 			return "shows in " + written.String() + ", which an operator wrote"
 		}
 	}
 	return ""
 }
 
-// shows reports whether an object holds a resource's name, or a value that is plainly from its spec.
-func shows(written, resource *graph.Object) (found bool) {
-	field.Walk(field.Schema{}, resource.State.Map("spec"), func(_ field.Path, value any) {
-		found = found || distinctive(value) && written.State.Mentions(value.(string))
-	})
-	return found || written.State.Mentions(resource.Name)
+// shows reports whether an object holds a value that is plainly from a resource's spec, and that base lacks.
+func shows(written *graph.Object, base, resource graph.Fields) (found bool) {
+	for _, whole := range field.Diff(field.Schema{}, map[string]any{"spec": base["spec"]}, map[string]any{"spec": resource["spec"]}) {
+		for _, own := range whole.Scalars() {
+			field.Walk(field.Schema{}, written.State, func(path field.Path, held any) {
+				found = found || own.New != nil && asks(path) && copies(own.Path, own.New, path, held)
+			})
+		}
+	}
+	return found
 }
 
 // evidence is direct, or says why a resource needs no work of its own.
@@ -138,8 +142,7 @@ func (k *work) evidence(v view, o *graph.Object) string {
 			continue
 		}
 		switch {
-		case other.State.Mentions(o.Name) && other.Name != o.Name, read && o.State.Mentions(other.Name),
-			read && slices.ContainsFunc(k.done[other].children.Sorted(), func(child *graph.Object) bool { return shows(child, o) && other.Name != o.Name }):
+		case other.State.Mentions(o.Name) && other.Name != o.Name, read && o.State.Mentions(other.Name), read && k.shapes(o, other):
 			return "is configuration for " + other.String()
 		case read && v.Statusless(o):
 			return "is configuration: its kind has no status"
@@ -148,6 +151,13 @@ func (k *work) evidence(v view, o *graph.Object) string {
 		}
 	}
 	return ""
+}
+
+// shapes reports whether a child of another resource holds a value that o has, and that resource has not.
+func (k *work) shapes(o, other *graph.Object) bool {
+	return slices.ContainsFunc(k.done[other].children.Sorted(), func(child *graph.Object) bool {
+		return child.Creator.Known() && shows(child, other.State, o.State)
+	})
 }
 
 // lacking lists the resources on which no work is seen.

@@ -45,7 +45,12 @@ func TestAPassNeedsEvidence(t *testing.T) {
 		"a child":                       {func(r *run) { watched(r, withStatus); r.op.Create("ConfigMap/c", r.OwnedBy(profile)) }, nil},
 		"a line in a shared object":     {func(r *run) { watched(r, withStatus); r.op.Create("ConfigMap/all", "data: {list: fast}") }, nil},
 		"another resource names it":     {func(r *run) { watched(r, withStatus); r.Set(db, "spec: {profile: fast}") }, nil},
-		"its kind has no status":        {func(r *run) { watched(r, "{type: object}") }, nil},
+		"its value shows in another's child": {func(r *run) {
+			watched(r, withStatus)
+			r.Set(profile, "spec: {logLevel: debug}")
+			r.op.Update(set, "spec: {env: [{name: LOG_LEVEL, value: debug}]}")
+		}, nil},
+		"its kind has no status": {func(r *run) { watched(r, "{type: object}") }, nil},
 		"the scenario's rule holds": {func(r *run) {
 			watched(r, withStatus)
 			r.Records[len(r.Records)-1].Change.Ready = &history.Readiness{Rule: "true", Holds: true}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -57,6 +58,8 @@ func (c *idempotent) observe(v view, record history.Record, news activity.News) 
 	}
 }
 
+var credentialKey = regexp.MustCompile(`(?i)password|token|secret`)
+
 // replacing lists what in an edit replaces pods or credentials. A deletion has no path.
 func replacing(v view, edit *graph.Edit) []field.Change {
 	o := edit.Object
@@ -66,7 +69,8 @@ func replacing(v view, edit *graph.Edit) []field.Change {
 	case edit.Type == history.Modified:
 		return slices.DeleteFunc(slices.Clone(edit.Fields), func(c field.Change) bool {
 			rolls := o.IsWorkload() && c.Path.Under("spec", "template") && o.State.Replicas().Wanted > 0
-			return !rolls && (!o.Is("Secret") || !c.Path.Under("data") || c.Old == nil) || v.hides(o, c.Path)
+			credential := c.Path.Under("data") && c.Old != nil && (o.Is("Secret") || o.Is("ConfigMap") && credentialKey.MatchString(c.Path.Leaf()))
+			return !rolls && !credential || v.hides(o, c.Path)
 		})
 	}
 	return nil
@@ -119,7 +123,7 @@ func (c *idempotent) broken(v view) []violation {
 		found := violation{reason: "PodsReplaced", object: o.Ref, since: r.Since, story: setting(o)}
 		found.message = fmt.Sprintf("operator %s replaces the pods of %s on %s", operator, v.Root(o).Ref, after)
 		what := fmt.Sprintf("it changed %s of %s: %s", r.change.Path, o.Ref, r.change.Describe())
-		if o.Is("Secret") {
+		if o.Is("Secret", "ConfigMap") {
 			found.reason, found.message = "CredentialReplaced", fmt.Sprintf("operator %s replaces a credential in %s on %s", operator, o.Ref, after)
 			what = fmt.Sprintf("it gave %s a new value", r.change.Path)
 		}
