@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/run/recorder"
@@ -25,6 +26,9 @@ func (r *run) Delete(ctx context.Context, s step) ([]history.Ref, error) {
 	selected, items, err := r.list(ctx, s.Delete.Selection)
 	if err != nil {
 		return nil, err
+	}
+	if len(items) == 0 && s.Disturbs {
+		return nil, &cluster.InconclusiveError{Reason: fmt.Sprintf("%s: the step is to disturb, but there is no %s to delete", s.Pos, describeSelection(s.Delete.Selection))}
 	}
 	// Background is kubectl's default; the API's differs from kind to kind.
 	propagation := cmp.Or(s.Delete.Propagation, metav1.DeletePropagationBackground)
