@@ -60,7 +60,8 @@ func TestSuitesKeepToTheirOwnFiles(t *testing.T) {
 	require.NoError(t, os.WriteFile(dir+"/a.yaml", []byte(`{seatrial: v1, name: a, skip: [{if: "true", reason: no}], steps: [{settle: {}}]}`), 0o600))
 	require.NoError(t, os.WriteFile(dir+"/summary.md", []byte("mine"), 0o600))
 	// Nothing is run, so the backend need not be there.
-	options := harness.Options{ControlPlane: dir, Out: dir}
+	t.Setenv("KUBECONFIG", dir+"/absent")
+	options := harness.Options{Backend: "existing", Context: "absent", Out: dir}
 	suite, err := harness.Load(options, dir)
 	require.NoError(t, err)
 	_, err = suite.Run(t.Context())

@@ -52,7 +52,7 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 			return fmt.Errorf("--failed: %w", err)
 		}
 		if cases = campaign.Failed(cases, earlier); len(cases) == 0 {
-			fmt.Fprintf(cmd.OutOrStdout(), "None of these runs failed in %s.\n", f.failed)
+			fmt.Fprintf(cmd.OutOrStdout(), "None of these runs failed in %s.\n", oneLine(f.failed))
 			return nil
 		}
 	}

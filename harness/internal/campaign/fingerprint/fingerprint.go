@@ -35,7 +35,7 @@ func Add(findings []reports.Finding, records iter.Seq2[history.Record, error], s
 			findings[i].Fingerprint.Step = stepKey(step)
 			symptoms = append(symptoms, run.stepSymptoms(step)...)
 		} else {
-			symptoms = append(symptoms, run.steady(f.Message, dropCounts), run.steady(f.Headline, dropCounts))
+			symptoms = append(symptoms, run.steady(f.Message, dropCounts), run.steady(f.Headline, dropCounts), run.steady(causeWords(f), dropCounts))
 		}
 		for j, symptom := range symptoms {
 			symptoms[j] = Digest(symptom)
