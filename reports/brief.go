@@ -42,10 +42,21 @@ func PrintRun(w io.Writer, run Run) {
 	for _, fact := range slices.Concat(facts[max(0, len(facts)+len(others)-shownFacts):], others) {
 		t.line(1, "%s", plain.Line(fact))
 	}
+	t.leftBehind(run)
 	if run.Replay != "" && run.Verdict != Pass && run.Verdict != Skipped {
 		t.line(1, "replay: %s", run.Replay)
 	}
 	t.printTo(w)
+}
+
+func (t *text) leftBehind(run Run) {
+	shown := run.LeftBehind[:min(len(run.LeftBehind), shownFacts)]
+	for _, object := range shown {
+		t.line(1, "left behind: %s", plain.Line(object))
+	}
+	if more := len(run.LeftBehind) - len(shown); more > 0 {
+		t.line(1, "left behind: %d more, in %s", more, reportFile)
+	}
 }
 
 func andMore(n int) string {

@@ -68,6 +68,7 @@ func describe(run Run) *text {
 	if more := len(causes) - shownCauses; more > 0 {
 		t.line(1, "and %s in %s", plural(more, "more cause"), reportFile)
 	}
+	t.leftBehind(run)
 	if run.Verdict == Pass || run.Verdict == Skipped {
 		return &t
 	}

@@ -79,6 +79,8 @@ type Run struct {
 	// Emulated lists what stood in for the real thing.
 	Emulated []string `json:"emulated,omitempty"`
 	Cost     *Cost    `json:"cost,omitempty"`
+	// LeftBehind names each object that the clean-up has left on an existing cluster, and says why.
+	LeftBehind []string `json:"leftBehind,omitempty"`
 	// Dir is the run's folder, relative to the report's, with forward slashes.
 	Dir    string `json:"dir,omitempty"`
 	Replay string `json:"replay"`

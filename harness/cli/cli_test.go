@@ -16,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"seatrial": func() { os.Exit(cli.Main(os.Args[1:])) }, "flood": flood, "blab": blab})
+	testscript.Main(m, map[string]func(){"seatrial": func() { os.Exit(cli.Main(os.Args[1:])) }, "flood": flood, "blab": blab, "widgets": widgets})
 }
 
 // TestScripts runs the command line as a user would, on the sim backend.

@@ -72,6 +72,7 @@ func (s *Session) execute(ctx context.Context, job Job, bound *scenario.Scenario
 		Job: run.Job{ID: job.Case.ID, Scenario: bound, Seed: job.Seed, Dir: dir, Keep: job.Keep, Quiet: job.Quiet, Inspect: job.Inspect},
 	}.Run(ctx)
 	report.Dir, report.Kubernetes, report.Namespace = filepath.ToSlash(job.Dir), result.Kubernetes, result.Namespace
+	report.LeftBehind = result.LeftBehind
 	report.Emulated, report.Cost, report.Faults = result.Emulated, result.Cost, result.Faults
 	if err == nil {
 		err = identify(result.Findings, dir, bound)

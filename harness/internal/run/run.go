@@ -59,6 +59,8 @@ type run struct {
 	atRest bool
 	// differs is set if the run did not reach the state of its Reference.
 	differs bool
+	// leftBehind names what the clean-up has left on a shared cluster.
+	leftBehind []string
 	// closers undo the set-up, last first.
 	closers []func(context.Context) error
 }
@@ -70,6 +72,8 @@ func (r *run) execute(ctx context.Context) (err error) {
 	defer func() {
 		if cause := context.Cause(ctx); cause != nil {
 			err = cause
+		} else {
+			err = r.allowForSharing(err)
 		}
 		if closed := r.close(ctx); err == nil {
 			err = closed
@@ -120,7 +124,7 @@ func outliving(ctx context.Context, do func(context.Context) error) error {
 func (r *run) result() Result {
 	result := Result{
 		Kubernetes: r.kubernetes, Namespace: r.namespace(), Emulated: r.runner.Backend.Traits().Emulated,
-		Recorded: r.history != nil, Differs: r.differs, Credentials: r.credentials,
+		Recorded: r.history != nil, Differs: r.differs, Credentials: r.credentials, LeftBehind: r.leftBehind,
 	}
 	if r.faults != nil {
 		result.Outcome = ask(r.monitor, (*check.Judge).Outcome)

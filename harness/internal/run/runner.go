@@ -59,6 +59,8 @@ type Result struct {
 	check.Outcome
 	// Recorded means that it got as far as to have a history.
 	Recorded bool
+	// LeftBehind names what is still on a shared cluster.
+	LeftBehind []string
 	// Differs means that it did not reach the state of its Reference.
 	Differs bool
 }

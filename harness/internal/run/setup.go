@@ -108,7 +108,7 @@ func (r *run) acquire(ctx context.Context) (err error) {
 
 func (r *run) release(ctx context.Context) error {
 	if !r.keep {
-		return r.cluster.Release(ctx)
+		return r.giveBack(ctx)
 	}
 	kubeconfig, err := r.cluster.Keep(ctx)
 	if err == nil {
@@ -137,7 +137,7 @@ func (r *run) record(ctx context.Context) error {
 	if r.annotated, err = r.newAnnotator(); err != nil {
 		return err
 	}
-	r.observer, err = recorder.Start(ctx, r.kube, r.annotated, r.runner.Backend.Traits().Shared)
+	r.observer, err = recorder.Start(ctx, r.kube, r.annotated, r.shared())
 	return err
 }
 

@@ -98,7 +98,7 @@ func (r *run) remove(ctx context.Context, ref history.Ref) error {
 		}
 		return r.kube.Resource(mapping, ref.Namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{})
 	})
-	if refusal := apierrors.APIStatus(nil); err == nil || meta.IsNoMatchError(err) || errors.As(err, &refusal) {
+	if refusal := apierrors.APIStatus(nil); err == nil || meta.IsNoMatchError(err) || unsupported(err) || errors.As(err, &refusal) {
 		return nil
 	}
 	return fmt.Errorf("teardown: deleting %s: %w", ref, err)

@@ -3,9 +3,11 @@
 package existing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"runtime"
 	"slices"
@@ -25,6 +27,8 @@ type backend struct {
 	kubeconfig *clientcmdapi.Config
 	config     *rest.Config
 	client     *kube.Client
+	log        *slog.Logger
+	patience
 
 	mu     sync.Mutex
 	leases []*lease
@@ -33,6 +37,15 @@ type backend struct {
 // New returns the backend of the kubeconfig context that options name. It never
 // falls back on the current context.
 func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) {
+	b, err := connect(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	b.tidy(ctx)
+	return b, nil
+}
+
+func connect(ctx context.Context, options cluster.Options) (*backend, error) {
 	if options.Context == "" {
 		return nil, errors.New("the existing backend needs --context NAME; it never picks the current context")
 	}
@@ -47,14 +60,14 @@ func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) 
 			strings.Join(rules.GetLoadingPrecedence(), ", "), strings.Join(slices.Sorted(maps.Keys(kubeconfig.Contexts)), ", "))
 	}
 	kubeconfig.CurrentContext = options.Context
-	b := &backend{kubeconfig: kubeconfig}
-	if err := b.connect(ctx); err != nil {
+	b := &backend{kubeconfig: kubeconfig, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), patience: defaultPatience}
+	if err := b.dial(ctx); err != nil {
 		return nil, fmt.Errorf("context %q: %w", options.Context, err)
 	}
 	return b, nil
 }
 
-func (b *backend) connect(ctx context.Context) (err error) {
+func (b *backend) dial(ctx context.Context) (err error) {
 	if b.config, err = clientcmd.NewDefaultClientConfig(*b.kubeconfig, &clientcmd.ConfigOverrides{}).ClientConfig(); err != nil {
 		return err
 	}

@@ -3,7 +3,9 @@ package existing
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -12,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -98,8 +101,8 @@ func TestRunTouchesOnlyWhatItMade(t *testing.T) {
 
 	made := []string{
 		crd("Widget", "widgets"),
-		`{apiVersion: example.com/v1, kind: Widget, metadata: {name: stuck, namespace: theirs, finalizers: [example.com/gone]}}`,
-		`{apiVersion: example.com/v1, kind: Gadget, metadata: {name: stuck, namespace: run, finalizers: [example.com/gone]}}`,
+		`{apiVersion: example.com/v1, kind: Widget, metadata: {name: ours, namespace: theirs}}`,
+		`{apiVersion: example.com/v1, kind: Gadget, metadata: {name: ours, namespace: run}}`,
 		`{apiVersion: v1, kind: ServiceAccount, metadata: {name: limited, namespace: theirs}}`,
 		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: ours}}`,
 	}
@@ -131,7 +134,31 @@ func TestRunTouchesOnlyWhatItMade(t *testing.T) {
 		assert.True(t, apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err), "only the run's token has the user's permissions: %v", err)
 	}
 
-	require.NoError(t, c.Release(ctx))
+	// A webhook that is down refuses the run's objects, and nobody else's.
+	_, err = run.Apply(ctx, parse(t, `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: down},
+		webhooks: [{name: down.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {namespace: run, name: absent}},
+			rules: [{apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [CREATE]}]}]}`))
+	require.NoError(t, err)
+	refused := func(client *kube.Client, namespace string) bool {
+		_, err := client.CoreV1().Secrets(namespace).Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{GenerateName: "a-"}}, metav1.CreateOptions{})
+		return err != nil && strings.Contains(err.Error(), "failed calling webhook")
+	}
+	for _, namespace := range []string{"run", "kube-public"} {
+		assert.Eventually(t, func() bool { return refused(run, namespace) }, time.Minute, 50*time.Millisecond, namespace)
+	}
+	assert.False(t, refused(owner, "default"))
+
+	// A CRD would take with it what somebody else has made of its kind since.
+	adopted := []string{crd("Gizmo", "gizmos"), `{apiVersion: example.com/v1, kind: Gizmo, metadata: {name: a, namespace: theirs}}`}
+	for i, client := range []*kube.Client{run, owner} {
+		_, err := client.Apply(ctx, parse(t, adopted[i]))
+		require.NoError(t, err)
+	}
+	var left *cluster.LeftBehindError
+	require.ErrorAs(t, c.Release(ctx), &left)
+	require.Len(t, left.Objects, 1)
+	assert.Contains(t, left.Objects[0], "gizmos.example.com: it stays")
+	assert.NotEqual(t, "gone", version(adopted[1]))
 	for _, document := range append(made,
 		`{apiVersion: v1, kind: Namespace, metadata: {name: run}}`,
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: `+created.Name+`}}`,
@@ -155,4 +182,12 @@ func TestRunTouchesOnlyWhatItMade(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(content), "current-context: chosen")
 	assert.NotContains(t, string(content), "production")
+
+	require.NoError(t, owner.Dynamic.Resource(schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "gizmos"}).Namespace("theirs").Delete(ctx, "a", metav1.DeleteOptions{}))
+	require.NoError(t, Clean(ctx, cluster.Options{Context: "chosen"}, nil))
+	assert.Equal(t, "gone", version(adopted[0]))
+	assert.Equal(t, "gone", version(`{apiVersion: v1, kind: Namespace, metadata: {name: kept}}`))
+	records, err := journals(owner).List(ctx, metav1.ListOptions{LabelSelector: journalLabel})
+	require.NoError(t, err)
+	assert.Empty(t, records.Items)
 }

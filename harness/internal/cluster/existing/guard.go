@@ -1,23 +1,20 @@
 package existing
 
 import (
-	"bytes"
-	"context"
 	"crypto/subtle"
 	"encoding/json"
-	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
 	"slices"
-	"time"
+	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
@@ -26,21 +23,21 @@ import (
 // refusalHeader carries the reason of a refusal that is the guard's, not the cluster's.
 const refusalHeader = "Seatrial-Refusal"
 
-// writeTimeout is the API server's own bound on a request.
-const writeTimeout = time.Minute
-
 var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
 // guard is a proxy that notes what a run creates, and refuses to change anything else.
 type guard struct {
-	token  string
-	ledger *ledger
+	token    string
+	ledger   *ledger
+	webhooks *confinement
 	// asUser forwards with the context's credentials, and asCaller with the request's own.
 	asUser, asCaller httputil.ReverseProxy
+	// denied has the first request that was denied only because the cluster is shared.
+	denied atomic.Pointer[string]
 }
 
 func newGuard(config *rest.Config, token string, ledger *ledger) (g *guard, err error) {
-	g = &guard{token: token, ledger: ledger}
+	g = &guard{token: token, ledger: ledger, webhooks: &confinement{ledger: ledger}}
 	if g.asUser, err = forwarder(rest.CopyConfig(config)); err != nil {
 		return nil, err
 	}
@@ -67,74 +64,28 @@ func forwarder(config *rest.Config) (httputil.ReverseProxy, error) {
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	proxy := g.asCaller
-	if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+g.token)) == 1 {
-		proxy = g.asUser
-		r.Header.Del("Authorization")
-	}
 	info, err := requests.NewRequestInfo(r)
 	if err != nil {
 		fail(w, http.StatusBadRequest, metav1.StatusReasonBadRequest, err.Error())
 		return
 	}
-	if !changes(r, info) {
-		proxy.ServeHTTP(w, r)
-		return
+	x := &exchange{guard: g, request: r, info: info, target: targetOf(info), proxy: g.asCaller, operator: r.Header.Get(cluster.OperatorHeader)}
+	r.Header.Del(cluster.OperatorHeader)
+	if x.privileged = subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+g.token)) == 1; x.privileged {
+		x.proxy = g.asUser
+		r.Header.Del("Authorization")
 	}
-	target := targetOf(info)
-	if info.Verb != "create" || info.Subresource != "" {
-		if allowed, err := g.ledger.mayChange(r.Context(), target); err != nil {
-			fail(w, http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, fmt.Sprintf("check who made %s: %v", target, err))
-			return
-		} else if !allowed {
-			reason := fmt.Sprintf("%s was not made by this run, and the existing backend changes nothing else; remove it, or use the sim or kind backend", target)
-			w.Header().Set(refusalHeader, reason)
-			fail(w, http.StatusForbidden, metav1.StatusReasonForbidden, reason)
-			return
-		}
+	x.proxy.ModifyResponse = x.replied
+	if changes(r, info) {
+		x.write(w)
+	} else {
+		x.proxy.ServeHTTP(w, r)
 	}
-	if info.Subresource != "" || g.ledger.covers(target) {
-		proxy.ServeHTTP(w, r)
-		return
-	}
-	g.forwardAndNote(w, r, proxy, target)
 }
 
-// forwardAndNote sees a write through even if its sender dies, so that nothing
-// is created unnoted.
-func (g *guard) forwardAndNote(w http.ResponseWriter, r *http.Request, proxy httputil.ReverseProxy, target object) {
-	done, open := g.ledger.begin()
-	if !open {
-		fail(w, http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, "the run has ended")
-		return
-	}
-	defer done()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), writeTimeout)
-	defer cancel()
-	r.Header.Set("Accept", "application/json") // clients decode by the reply's type
-	r.Header.Del("Accept-Encoding")
-	proxy.ModifyResponse = func(response *http.Response) error {
-		if response.StatusCode != http.StatusCreated {
-			return nil
-		}
-		body, err := io.ReadAll(response.Body)
-		_ = response.Body.Close()
-		if err != nil {
-			return err
-		}
-		response.Body = io.NopCloser(bytes.NewReader(body))
-		var created metav1.PartialObjectMetadata
-		if err := json.Unmarshal(body, &created); err != nil {
-			return err
-		}
-		if created.UID != "" { // a review is not stored
-			target.name, target.uid = created.Name, created.UID
-			g.ledger.note(target)
-		}
-		return nil
-	}
-	proxy.ServeHTTP(w, r.WithContext(ctx))
-}
+func (g *guard) deny(why string) { g.denied.CompareAndSwap(nil, &why) }
+
+func (g *guard) hindrance() string { return ptr.Deref(g.denied.Load(), "") }
 
 func changes(r *http.Request, info *request.RequestInfo) bool {
 	if !info.IsResourceRequest {
@@ -150,12 +101,12 @@ func changes(r *http.Request, info *request.RequestInfo) bool {
 
 func targetOf(info *request.RequestInfo) object {
 	target := object{
-		resource:  schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource},
-		namespace: info.Namespace,
-		name:      info.Name,
+		Resource:  schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource},
+		Namespace: info.Namespace,
+		Name:      info.Name,
 	}
-	if target.resource == namespaces {
-		target.namespace = ""
+	if target.Resource == namespaces {
+		target.Namespace = ""
 	}
 	return target
 }

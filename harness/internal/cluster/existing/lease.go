@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/tls"
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -25,11 +24,16 @@ const loopback = "127.0.0.1"
 
 // lease is one run's use of the cluster.
 type lease struct {
+	*ledger
+
+	guard   *guard
 	backend *backend
 	config  *rest.Config
 	server  *http.Server
-	ledger  *ledger
+	journal *journal
 }
+
+var _ cluster.Shared = (*lease)(nil)
 
 // newLease starts the guard. With a token and a CA of its own, it also gives
 // the run a plain kubeconfig whatever the user's credentials are, and the
@@ -43,10 +47,9 @@ func (b *backend) newLease() (*lease, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lease{backend: b, ledger: newLedger(b.client)}
+	l := &lease{backend: b, ledger: newLedger(b.client, entries{})}
 	token := rand.Text()
-	handler, err := newGuard(b.config, token, l.ledger)
-	if err != nil {
+	if l.guard, err = newGuard(b.config, token, l.ledger); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", loopback+":0")
@@ -58,9 +61,10 @@ func (b *backend) newLease() (*lease, error) {
 		WrapTransport: func(next http.RoundTripper) http.RoundTripper { return refusalsAsErrors{next} },
 	}
 	l.server = &http.Server{
-		Handler: handler, TLSConfig: &tls.Config{Certificates: []tls.Certificate{pair}},
+		Handler: l.guard, TLSConfig: &tls.Config{Certificates: []tls.Certificate{pair}},
 		ReadHeaderTimeout: time.Minute, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
 	}
+	l.journal = startJournal(l.ledger, b.log)
 	go func() { _ = l.server.ServeTLS(listener, "", "") }()
 	return l, nil
 }
@@ -82,14 +86,22 @@ func (l *lease) Start(_ context.Context, command child.Command) (child.Process, 
 func (l *lease) Broken() <-chan error { return nil }
 
 func (l *lease) Release(ctx context.Context) error {
-	return errors.Join(l.server.Close(), l.ledger.removeAll(ctx))
+	if err := l.server.Close(); !l.close() || err != nil {
+		return err
+	}
+	return l.backend.removal(l.journal, nil).run(ctx)
 }
 
+func (l *lease) Hindrance() string { return l.guard.hindrance() }
+
 // Keep writes the user's own context, since the guard ends with the harness.
-func (l *lease) Keep(context.Context) (string, error) {
-	l.ledger.close()
+func (l *lease) Keep(ctx context.Context) (string, error) {
+	l.close()
 	if err := l.server.Close(); err != nil {
 		return "", err
+	}
+	if err := l.journal.end(ctx, kept); err != nil {
+		l.backend.log.Warn("seatrial clean may not know what is kept", "cause", err)
 	}
 	kubeconfig := l.backend.kubeconfig.DeepCopy()
 	if err := clientcmdapi.MinifyConfig(kubeconfig); err != nil {

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
 	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
 )
 
@@ -95,6 +97,7 @@ func (x *exchange) doomed() bool { return x.fate.Lose || x.fate.Status != nil }
 func (x *exchange) rewrite(r *httputil.ProxyRequest) {
 	r.SetURL(x.proxy.upstream.url)
 	r.Out.URL.RawQuery = r.In.URL.RawQuery
+	r.Out.Header.Set(cluster.OperatorHeader, url.QueryEscape(x.call.Operator))
 	// The proxy reads these replies, and a server is always free not to compress.
 	if x.call.single() || x.call.Verb == "watch" {
 		r.Out.Header.Del("Accept-Encoding")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +17,9 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 )
 
+// othersPause is the wait before a broken API that the run does not use is asked again.
+const othersPause = 2 * time.Second
+
 var errNotListed = errors.New("not listed yet")
 
 // kind follows one resource. Only its own goroutine touches known and first,
@@ -25,10 +29,14 @@ type kind struct {
 	resource schema.GroupVersionResource
 	known    map[types.UID]*unstructured.Unstructured
 	// first is the type of change for what the next list finds anew.
-	first    history.ChangeType
-	lost     atomic.Pointer[error]
-	answered chan struct{}
-	stop     func()
+	first history.ChangeType
+	// old marks a kind that was there before the run.
+	old  bool
+	lost atomic.Pointer[error]
+	// forbidden is set for good if a kind that was there from the start may not be watched.
+	forbidden atomic.Bool
+	answered  chan struct{}
+	stop      func()
 }
 
 // follow starts to watch a resource. The caller holds o.mu.
@@ -39,7 +47,7 @@ func (o *Observer) follow(resource schema.GroupVersionResource, first history.Ch
 	ctx, cancel := context.WithCancel(o.ctx)
 	ended := make(chan struct{})
 	k := &kind{
-		observer: o, resource: resource, known: known, first: first, answered: make(chan struct{}),
+		observer: o, resource: resource, known: known, first: first, old: first == history.Existed, answered: make(chan struct{}),
 		stop: func() { cancel(); <-ended },
 	}
 	k.lost.Store(&errNotListed)
@@ -50,20 +58,33 @@ func (o *Observer) follow(resource schema.GroupVersionResource, first history.Ch
 		defer close(ended)
 		defer answer()
 		Follow(ctx, o.client.Dynamic.Resource(resource), metav1.ListOptions{}, func(u Update) bool {
-			defer answer()
-			return k.update(u)
+			k.update(u)
+			if answer(); u.Err != nil && k.old && !k.needed() {
+				select {
+				case <-ctx.Done():
+				case <-time.After(othersPause):
+				}
+			}
+			return true
 		})
 	}()
 	return k
 }
 
-func (k *kind) update(u Update) bool {
+// needed reports whether the run can be judged only with this kind. On a shared
+// cluster, somebody else's API may well be broken.
+func (k *kind) needed() bool {
+	scope := k.observer.scope
+	return scope == nil || !isCustom(k.resource.Group) || scope.uses(k.resource.GroupResource())
+}
+
+func (k *kind) update(u Update) {
 	switch {
-	case apierrors.IsForbidden(u.Err) && k.first == history.Existed:
-		k.lost.Store(nil)
-		return false // not ours to see
 	case u.Err != nil:
 		k.lost.Store(&u.Err)
+		if k.old && apierrors.IsForbidden(u.Err) {
+			k.forbidden.Store(true)
+		}
 	case u.Listed != nil:
 		k.replace(u.Listed.Items, k.first)
 		k.first = history.Added
@@ -75,7 +96,6 @@ func (k *kind) update(u Update) bool {
 	default:
 		k.record(history.Modified, u.Object)
 	}
-	return true
 }
 
 // replace records how a list differs from what was known.
@@ -102,26 +122,41 @@ func (k *kind) replace(items []unstructured.Unstructured, anew history.ChangeTyp
 
 // record takes over obj, which nobody may change afterwards.
 func (k *kind) record(change history.ChangeType, obj *unstructured.Unstructured) {
-	if k.observer.foreign[obj.GetNamespace()] {
-		return
-	}
-	manager := lastManager(obj)
+	written := &history.Change{Type: change, Resource: k.resource.Resource, Manager: lastManager(obj), Object: obj}
+	managedFields := objectsAt(obj, "metadata", "managedFields")
 	unstructured.RemoveNestedField(obj.Object, "metadata", "managedFields")
-	if change == history.Deleted {
-		delete(k.known, obj.GetUID())
-	} else {
-		k.known[obj.GetUID()] = obj
-	}
 	isCRD := k.resource.GroupResource() == crds
 	if isCRD {
 		trimSchemas(obj)
 	}
-	k.observer.history.Record(history.Record{Change: &history.Change{
-		Type: change, Resource: k.resource.Resource, Manager: manager, Object: obj,
-	}})
+	k.known[obj.GetUID()] = obj
+	if k.observer.scope == nil {
+		k.observer.history.Record(history.Record{Change: written})
+	} else if !k.observer.scope.observe(k.resource, written, managersIn(managedFields)) && !isCRD {
+		k.known[obj.GetUID()] = identity(obj) // a large cluster must not fill the memory
+	}
+	if change == history.Deleted {
+		delete(k.known, obj.GetUID())
+	}
 	if isCRD {
 		k.observer.defined(change, obj)
 	}
+}
+
+// identity is as much of an object as it takes to compare lists.
+func identity(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	bare := &unstructured.Unstructured{}
+	bare.SetUID(obj.GetUID())
+	bare.SetResourceVersion(obj.GetResourceVersion())
+	return bare
+}
+
+func managersIn(managedFields []map[string]any) []string {
+	managers := make([]string, len(managedFields))
+	for i, entry := range managedFields {
+		managers[i], _ = entry["manager"].(string)
+	}
+	return managers
 }
 
 // lastManager is the manager with the latest write. The times are whole

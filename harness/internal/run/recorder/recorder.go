@@ -4,18 +4,24 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 var crds = schema.GroupResource{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions"}
+
+// othersBudget is how long a run waits for the first list of other people's APIs.
+const othersBudget = 10 * time.Second
 
 // mirrors only repeat what another kind shows, or are the API server's own books.
 var mirrors = map[schema.GroupResource]bool{
@@ -30,24 +36,19 @@ type Observer struct {
 	ctx     context.Context // the life of the watches that CRDs start later
 	client  *kube.Client
 	history history.Recorder
-	foreign map[string]bool
+	// scope is nil unless the cluster is shared.
+	scope *scope
 
 	mu    sync.Mutex
 	kinds map[schema.GroupResource]*kind
 }
 
-// Start records what exists, and then each change until ctx ends. On a shared
-// cluster it leaves out the namespaces that are there already.
-func Start(ctx context.Context, client *kube.Client, recorder history.Recorder, shared bool) (*Observer, error) {
-	o := &Observer{ctx: ctx, client: client, history: recorder, foreign: map[string]bool{}, kinds: map[schema.GroupResource]*kind{}}
-	if shared {
-		namespaces, err := client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return nil, fmt.Errorf("listing namespaces: %w", err)
-		}
-		for _, namespace := range namespaces.Items {
-			o.foreign[namespace.Name] = true
-		}
+// Start records what exists, and then each change until ctx ends. If shared is not
+// nil, it records only what belongs to the run.
+func Start(ctx context.Context, client *kube.Client, recorder history.Recorder, shared cluster.Shared) (*Observer, error) {
+	o := &Observer{ctx: ctx, client: client, history: recorder, kinds: map[schema.GroupResource]*kind{}}
+	if shared != nil {
+		o.scope = newScope(shared, recorder, client.Namespace)
 	}
 	resources, err := watchable(client.Discovery())
 	if err != nil {
@@ -61,14 +62,43 @@ func Start(ctx context.Context, client *kube.Client, recorder history.Recorder, 
 		}
 	}
 	o.mu.Unlock()
+	others, cancel := context.WithTimeout(ctx, othersBudget)
+	defer cancel()
 	for _, k := range started {
+		wait := ctx
+		if !k.needed() {
+			wait = others
+		}
 		select {
 		case <-k.answered:
-		case <-ctx.Done():
-			return nil, fmt.Errorf("listing %s: %w", k.resource.Resource, context.Cause(ctx))
+		case <-wait.Done():
+			if ctx.Err() != nil {
+				return nil, fmt.Errorf("listing %s: %w", k.resource.Resource, context.Cause(ctx))
+			}
 		}
 	}
-	return o, nil
+	return o, o.Blind()
+}
+
+// Blind returns a *cluster.InconclusiveError if a shared cluster's RBAC hides some kind.
+func (o *Observer) Blind() error {
+	const mostNamed = 5
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var names []string
+	for resource, k := range o.kinds {
+		if err := k.lost.Load(); o.scope != nil && (k.forbidden.Load() || err != nil && apierrors.IsForbidden(*err)) {
+			names = append(names, resource.String())
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	if slices.Sort(names); len(names) > mostNamed {
+		names = append(names[:mostNamed], fmt.Sprintf("and %d more", len(names)-mostNamed))
+	}
+	return &cluster.InconclusiveError{Reason: fmt.Sprintf(
+		"the context may not list and watch %s across the cluster, so what an operator does there cannot be seen; grant it those RBAC permissions", strings.Join(names, ", "))}
 }
 
 func watchable(client discovery.DiscoveryInterface) (map[schema.GroupVersionResource]struct{}, error) {
@@ -86,7 +116,7 @@ func (o *Observer) Behind() []string {
 	defer o.mu.Unlock()
 	var names []string
 	for resource, k := range o.kinds {
-		if err := k.lost.Load(); err != nil {
+		if err := k.lost.Load(); err != nil && k.needed() {
 			names = append(names, fmt.Sprintf("%s (%v)", resource, *err))
 		}
 	}
