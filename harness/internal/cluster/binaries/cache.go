@@ -68,11 +68,11 @@ func refill(ctx context.Context, dir string, log *slog.Logger, fill func(dir, sc
 		return nil
 	}
 	if exists(dir) {
-		log.Warn(dir + " does not match its checksums, so it is built again")
+		log.Warn(dir + " does not match its checksums, so it is made again")
 	}
 
 	work := dir + ".partial"
-	if err := os.RemoveAll(work); err != nil {
+	if err := errors.Join(os.RemoveAll(dir), os.RemoveAll(work)); err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(work) }()
@@ -85,7 +85,7 @@ func refill(ctx context.Context, dir string, log *slog.Logger, fill func(dir, sc
 	if err := fill(out, scratch); err != nil {
 		return err
 	}
-	if err := errors.Join(os.RemoveAll(dir), sealAs(dir, out)); err != nil {
+	if err := sealAs(dir, out); err != nil {
 		return err
 	}
 	return os.Rename(out, dir)
