@@ -52,7 +52,7 @@ func Main(args []string) int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	root := rootCommand()
-	root.SetArgs(args)
+	root.SetArgs(asPlugin(root, os.Args[0], args))
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
 	code := 0
@@ -104,6 +104,7 @@ Exit codes: 0 all passed; 1 an operator failed; 2 bad input; 3 no full answer; 1
 		cleanCommand(),
 		compareCommand(),
 		doctorCommand(),
+		explainCommand(),
 		exploreCommand(),
 		initCommand(),
 		libraryCommand(),

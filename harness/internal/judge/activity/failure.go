@@ -54,7 +54,7 @@ func (w *World) observeLine(record *history.Line) *Line {
 	if !failed && line.Level != Error {
 		return &line
 	}
-	about := w.Subjects(codePlace.ReplaceAllString(colour.ReplaceAllString(record.Text, ""), "") + " " + line.Exception)
+	about := w.Subjects(Bare(record.Text) + " " + line.Exception)
 	if line.Exception != "" {
 		maps.Copy(about, w.Subjects(line.Text))
 	}
@@ -65,6 +65,11 @@ func (w *World) observeLine(record *history.Line) *Line {
 		w.fail(resource, line.Gist, false)
 	}
 	return &line
+}
+
+// Bare is a line of a log without its colours and its places in the program.
+func Bare(text string) string {
+	return codePlace.ReplaceAllString(colour.ReplaceAllString(text, ""), "")
 }
 
 // Subjects are the live top-level resources that a text names, itself or by an object under it.

@@ -50,6 +50,12 @@ var (
 		`(java\.lang|System)\.(\w*IndexOutOf\w+|Arithmetic|DivideByZero|ClassCast)Exception)`)
 )
 
+// Troubled reports whether a line's level or its words tell of trouble.
+func (l Line) Troubled() bool {
+	lower := strings.ToLower(l.Text)
+	return l.Level == Error || slices.ContainsFunc(troubleWords, func(word string) bool { return strings.Contains(lower, word) })
+}
+
 // add returns the line, or for the end of a trace the whole error, and whether it tells of trouble.
 func (l *Log) add(at time.Duration, text string) (line Line, trouble bool) {
 	if strings.Contains(text, "\x1b") {
@@ -59,7 +65,7 @@ func (l *Log) add(at time.Duration, text string) (line Line, trouble bool) {
 	if line.Gist = line.Text; line.Text == "" {
 		return line, false
 	}
-	lower, thrown := strings.ToLower(line.Text), exception.MatchString(text)
+	thrown := exception.MatchString(text)
 	framed := traceFrame.MatchString(text)
 	if !thrown && !framed {
 		line.Level = LevelOf(text)
@@ -77,7 +83,7 @@ func (l *Log) add(at time.Duration, text string) (line Line, trouble bool) {
 		last.Text, last.Gist, last.Exception = last.Text+": "+line.Text, last.Gist+": "+line.Text, line.Text
 		l.heading = false
 		return *last, true
-	case line.Level == Error || slices.ContainsFunc(troubleWords, func(word string) bool { return strings.Contains(lower, word) }):
+	case line.Troubled():
 		line.Gist = Gist(text)
 		if l.heading = !thrown; thrown {
 			line.Exception = line.Text

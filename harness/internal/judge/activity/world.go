@@ -32,6 +32,8 @@ type World struct {
 	Experiments []Experiment
 	// TornDown is set from the Teardown mark on.
 	TornDown bool
+	// Unwatched means that it was made from a snapshot, and knows nothing of the past.
+	Unwatched bool
 
 	pods         graph.Set // of operators
 	attributions map[types.UID][]attribution

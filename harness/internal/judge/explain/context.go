@@ -10,7 +10,7 @@ import (
 // tellContext adds what else the scenario has done that bears on a story: faults,
 // and installs that collide.
 func (e *Explainer) tellContext(s *Story) {
-	if slices.Contains([]string{ClassMissing, ClaimUnprovisioned, Forbidden, WebhookFailed}, s.Reason) || s.Culprit.Kind == "Operator" {
+	if s.mayBeInstallers() && !e.world.Unwatched {
 		e.tellShared(s)
 	}
 	var latest *activity.Fault
@@ -24,6 +24,11 @@ func (e *Explainer) tellContext(s *Story) {
 	if latest != nil && latest.Proof != "" {
 		s.say("fault %s (%s) lasted from %s to %s%s", latest.Name, latest.Kind, graph.Clock(latest.Began), graph.Clock(latest.Ended), proof(latest))
 	}
+}
+
+// mayBeInstallers reports whether the cause is one that installs which collide can bring about.
+func (s *Story) mayBeInstallers() bool {
+	return slices.Contains([]string{ClassMissing, ClaimUnprovisioned, Forbidden, WebhookFailed}, s.Reason) || s.Culprit.Kind == "Operator"
 }
 
 func proof(fault *activity.Fault) string {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
@@ -27,6 +28,7 @@ type Explainer struct {
 	targets    map[*graph.Object][]*activity.Target
 	rejections map[*graph.Object][]*activity.Rejection
 	rootNames  map[string]*graph.Object
+	contested  func() []*graph.Object
 }
 
 // New indexes the world once, so that each story costs only its own objects.
@@ -36,6 +38,7 @@ func New(w *activity.World, now time.Duration, outages []quiescence.Outage, loop
 		loops:   map[*graph.Object]*quiescence.Churn{},
 		targets: map[*graph.Object][]*activity.Target{}, rejections: map[*graph.Object][]*activity.Rejection{},
 	}
+	e.contested = sync.OnceValue(e.findContested)
 	for _, o := range w.Live().Sorted() {
 		if parent := w.Parent(o); parent != nil {
 			e.children[parent] = append(e.children[parent], o)
@@ -139,6 +142,10 @@ func (e *Explainer) tellPlace(s *Story, o *graph.Object) {
 func (e *Explainer) tellAbsence(s *Story, ref history.Ref) {
 	s.relate(ref)
 	o := e.world.Find(ref)
+	if e.world.Unwatched {
+		s.say("%s does not exist", ref)
+		return
+	}
 	if o == nil || o.Deletion == nil {
 		s.say("%s has never existed", ref)
 		return

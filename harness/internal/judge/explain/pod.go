@@ -81,7 +81,7 @@ func (e *Explainer) tellMissingSources(s *Story, pod *graph.Object) bool {
 	if pod.State.String("status", "phase") == "Running" {
 		return false
 	}
-	for _, ref := range sources(pod) {
+	for _, ref := range Sources(pod) {
 		if e.world.Get(ref) == nil {
 			s.say("it cannot start without %s", ref)
 			e.tellAbsence(s, ref)
@@ -102,8 +102,8 @@ func missingReason(ref history.Ref) string {
 	return ObjectMissing
 }
 
-// sources lists the Secrets and ConfigMaps that a pod cannot do without.
-func sources(pod *graph.Object) []history.Ref {
+// Sources lists the Secrets and ConfigMaps that a pod cannot do without.
+func Sources(pod *graph.Object) []history.Ref {
 	var refs []history.Ref
 	need := func(kind string, source graph.Fields, key string) {
 		if name := source.String(key); name != "" && source["optional"] != true && name != "kube-root-ca.crt" {

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"strconv"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -26,6 +27,12 @@ func (f Fields) String(path ...string) string {
 func (f Fields) Int(path ...string) int64 {
 	n, _ := Number(f.At(path...))
 	return int64(n)
+}
+
+// Time is the timestamp at a path, Dated.
+func (f Fields) Time(path ...string) time.Duration {
+	t, _ := time.Parse(time.RFC3339, f.String(path...))
+	return Dated(t)
 }
 
 // Map is the map at a path.

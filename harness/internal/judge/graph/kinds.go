@@ -24,6 +24,9 @@ type crd struct {
 // toolGroups hold the kinds of the tools around an operator, and of the API server itself.
 var toolGroups = []string{"chaos-mesh.org", "operators.coreos.com", "apiextensions.k8s.io", "apiregistration.k8s.io"}
 
+// IsToolGroup reports whether the kinds of an API group are no operator's resources.
+func IsToolGroup(group string) bool { return slices.Contains(toolGroups, group) }
+
 func (o *Object) groupKind() schema.GroupKind { return schema.GroupKind{Group: o.Group, Kind: o.Kind} }
 
 // define makes the instances of a CRD custom resources, those seen before it too.

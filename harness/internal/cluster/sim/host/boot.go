@@ -63,15 +63,15 @@ func (h *Host) startControlPlane(order Order) error {
 	if err != nil {
 		return err
 	}
-	toAPIServer := func(net.Conn) (net.Conn, error) { return net.Dial("tcp", address.String()) }
-	go network.Relay(h.front, toAPIServer)
+	h.toAPIServer = func(net.Conn) (net.Conn, error) { return net.Dial("tcp", address.String()) }
+	go network.Relay(h.front, h.toAPIServer)
 	if h.network.IsIsolated() {
 		// The same kubeconfig then serves inside and out.
 		inside, err := net.Listen("tcp", h.front.Addr().String())
 		if err != nil {
 			return err
 		}
-		go network.Relay(inside, toAPIServer)
+		go network.Relay(inside, h.toAPIServer)
 	}
 	return h.plane.Start(h.health)
 }

@@ -31,15 +31,18 @@ type Host struct {
 	health context.Context
 	fail   context.CancelCauseFunc
 
-	booting sync.Mutex
-	network *network.Network
-	plane   *controlplane.Plane
-	kubelet *kubelet.Kubelet
+	booting     sync.Mutex
+	network     *network.Network
+	plane       *controlplane.Plane
+	toAPIServer func(net.Conn) (net.Conn, error)
+	kubelet     *kubelet.Kubelet
 	// snapshot is what Reset goes back to.
 	snapshot *controlplane.Snapshot
 
 	processes table[child.Process]
 	undos     table[func() error]
+	// proxies are the addresses at which operators were told to find the API server.
+	proxies table[net.Addr]
 }
 
 func (h *Host) stop() {
@@ -72,13 +75,21 @@ func (h *Host) Listen(None, *None) error {
 	if err != nil {
 		return err
 	}
+	h.proxies.add(listener.Addr())
 	return errors.Join(SendFile(h.files, listener), listener.Close())
 }
 
-// Keep lets the cluster outlive the harness. Local operators do not.
+// Keep lets the cluster outlive the harness. Local operators do not. Those in pods
+// reach the API server where the proxy was, or they would crash and hide what failed.
 func (h *Host) Keep(None, *None) error {
 	h.kept.Store(true)
 	h.stopProcesses()
+	for _, address := range h.proxies.all() {
+		// That of an earlier run on this cluster may have gone to somebody else.
+		if listener, err := net.Listen("tcp4", address.String()); err == nil {
+			go network.Relay(listener, h.toAPIServer)
+		}
+	}
 	return nil
 }
 
