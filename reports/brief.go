@@ -43,6 +43,7 @@ func PrintRun(w io.Writer, run Run) {
 		t.line(1, "%s", plain.Line(fact))
 	}
 	t.leftBehind(run)
+	t.tests(run)
 	if run.Replay != "" && run.Verdict != Pass && run.Verdict != Skipped {
 		t.line(1, "replay: %s", run.Replay)
 	}

@@ -115,6 +115,9 @@ func (s *junitSuite) add(name string, run Run, untested bool) {
 		s.Out += outcome.Text
 	}
 	s.Cases = append(s.Cases, test)
+	if !untested {
+		s.addTests(name, run)
+	}
 }
 
 // scenario is never empty, although a baseline leaves the field out.

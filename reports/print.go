@@ -34,6 +34,7 @@ func (t *text) printTo(w io.Writer) { _, _ = io.WriteString(w, t.String()) }
 // PrintRunInFull is PrintRun with each cause, its whole chain, and all the evidence.
 func PrintRunInFull(w io.Writer, run Run) {
 	t := describe(run)
+	t.tests(run)
 	if run.Verdict == Pass {
 		for _, evidence := range run.Evidence[:min(len(run.Evidence), shownCauses)] {
 			t.line(1, "%s %s", evidence.Object, evidence.Why)

@@ -74,6 +74,8 @@ type Run struct {
 	// Evidence is what a pass rests on, and Unjudged the checks that had nothing to judge.
 	Evidence []Evidence `json:"evidence,omitempty"`
 	Unjudged []string   `json:"unjudged,omitempty"`
+	// Tests are those of the run's suite steps, where their tool wrote JUnit.
+	Tests []Test `json:"tests,omitempty"`
 	// Proof is set by prove, whose runs are often meant to fail.
 	Proof Proof `json:"proof,omitempty"`
 	// Emulated lists what stood in for the real thing.

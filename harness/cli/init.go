@@ -50,6 +50,7 @@ A flag overrides each guess. Its paths are relative to DIR.`,
 	flags.StringArrayVar(&options.Programs, "program", nil, "a Go main package or an executable for the operator's image, or for another: `[IMAGE=]PATH`")
 	flags.StringArrayVar(&options.Samples, "sample", nil, "apply the resources in `FILE`; may be repeated")
 	flags.StringVar(&options.Change, "change", "", "how to change the first sample, as `FIELD=VALUE`")
+	flags.StringVar(&options.Suite, "suite", "", "the `COMMAND` that runs the repository's own tests, for a second scenario")
 	flags.BoolVar(&dryRun, "dry-run", false, "print the scenario, and write nothing")
 	return cmd
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/history/redact"
 	"github.com/seatrial/seatrial/harness/internal/judge/check"
 	"github.com/seatrial/seatrial/reports"
 )
@@ -49,6 +50,10 @@ func setOutcome(result *reports.Run, outcome check.Outcome) {
 	dropDigests(outcome.Findings)
 	dropDigests(outcome.Doubts)
 	result.Findings, result.Doubts, result.Evidence, result.Unjudged = outcome.Findings, outcome.Doubts, outcome.Evidence, outcome.Unjudged
+	result.Tests = outcome.Tests
+	for i, test := range result.Tests {
+		result.Tests[i].Name, result.Tests[i].Message = redact.WithoutDigests(test.Name), redact.WithoutDigests(test.Message)
+	}
 }
 
 // decide sets the verdict. A broken harness or cluster is never held against the operator.

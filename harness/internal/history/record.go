@@ -26,6 +26,7 @@ type Record struct {
 	Step     *Step     `json:"step,omitempty"`
 	Fault    *Fault    `json:"fault,omitempty"`
 	Mark     *Mark     `json:"mark,omitempty"`
+	Test     *Test     `json:"test,omitempty"`
 }
 
 // Header is the first record.
@@ -228,6 +229,19 @@ type Step struct {
 	Reason  string   `json:"reason,omitempty"`
 	Message string   `json:"message,omitempty"`
 	Details []string `json:"details,omitempty"`
+}
+
+// Test is a test of the user's suite, as its JUnit report has it. It comes before
+// the end of its step.
+type Test struct {
+	Name    string        `json:"name"`
+	Failed  bool          `json:"failed,omitempty"`
+	Skipped bool          `json:"skipped,omitempty"`
+	Took    time.Duration `json:"took,omitempty"`
+	// Details say why it failed.
+	Details []string `json:"details,omitempty"`
+	// Namespaces are those that the suite's output names beside it.
+	Namespaces []string `json:"namespaces,omitempty"`
 }
 
 // Revision is one state of an object.

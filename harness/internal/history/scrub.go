@@ -86,6 +86,10 @@ func (s scrubber) scrub(r Record) Record {
 			step.Details[i] = s.Text(detail)
 		}
 		r.Step = &step
+	case r.Test != nil:
+		test := *r.Test
+		test.Name, test.Details = s.Title(test.Name), strings.Split(s.Text(strings.Join(test.Details, "\n")), "\n")
+		r.Test = &test
 	case r.Change != nil:
 		change := *r.Change
 		change.Object = s.scrubObject(change.Object)

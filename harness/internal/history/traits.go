@@ -13,6 +13,7 @@ const (
 	Installs  Trait = "installs"  // it brings an operator up
 	Submits   Trait = "submits"   // it sends objects, and fails if the API server refuses them
 	Edits     Trait = "edits"     // it changes objects that exist
+	Drives    Trait = "drives"    // it is the user's tests, which make, break and delete what they like
 	Injects   Trait = "injects"   // it starts or ends a fault
 )
 

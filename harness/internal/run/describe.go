@@ -36,6 +36,8 @@ func subject(s scenario.Step) string {
 		return describeSelection(s.Delete.Selection)
 	case s.Expect != nil && s.Expect.Log != "":
 		return "log"
+	case s.Expect != nil && s.Expect.File != "":
+		return filepath.Base(s.Expect.File)
 	case s.Expect != nil:
 		return describeSelection(s.Expect.Selection)
 	case s.Always != nil:
@@ -44,6 +46,8 @@ func subject(s scenario.Step) string {
 		return s.Fault.Name
 	case s.Exec != nil && len(s.Exec.Command) > 0:
 		return filepath.Base(s.Exec.Command[0])
+	case s.Suite != nil && len(s.Suite.Command) > 0:
+		return filepath.Base(s.Suite.Command[0])
 	default:
 		return s.Uninstall + s.Heal
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -41,7 +42,7 @@ func (r *run) Exec(ctx context.Context, s step) ([]history.Ref, error) {
 	var output tail
 	failed := &failure{reason: "CommandFailed"}
 	if s.Exec.Pod == "" {
-		err = r.execHere(ctx, s.Exec, &output)
+		err = r.execHere(ctx, s.Exec.Command, s.Exec.Dir, s.Exec.Env, &output)
 	} else {
 		pod := history.Ref{Kind: "Pod", Namespace: cmp.Or(s.Exec.Namespace, r.kube.Namespace), Name: s.Exec.Pod[strings.Index(s.Exec.Pod, "/")+1:]}
 		failed.objects = []history.Ref{pod}
@@ -60,31 +61,42 @@ func (r *run) Exec(ctx context.Context, s step) ([]history.Ref, error) {
 	default:
 		return nil, nil
 	}
-	if text = strings.TrimSpace(text); text != "" {
-		lines := strings.Split(text, "\n")
-		for _, line := range lines[max(0, len(lines)-shownLines):] {
-			failed.details = append(failed.details, fmt.Sprintf("output: %.1000s", line))
-		}
-	}
+	failed.details = lastOutput(text)
 	return nil, failed
 }
 
-func (r *run) execHere(ctx context.Context, spec *scenario.Exec, output io.Writer) error {
+func lastOutput(text string) (details []string) {
+	if text = strings.TrimSpace(text); text != "" {
+		lines := strings.Split(text, "\n")
+		for _, line := range lines[max(0, len(lines)-shownLines):] {
+			details = append(details, fmt.Sprintf("output: %.1000s", line))
+		}
+	}
+	return details
+}
+
+// exitStatus is the code, other than 0, of a command that ran.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+func (r *run) execHere(ctx context.Context, argv []string, dir string, env map[string]string, output io.Writer) error {
 	kubeconfig, err := r.kubeconfig()
 	if err != nil {
 		return err
 	}
-	process, err := child.Start(child.Command{
-		Argv: spec.Command, Dir: spec.Dir, Output: output,
-		Env: append(os.Environ(), "KUBECONFIG="+kubeconfig, "NAMESPACE="+r.kube.Namespace),
-	})
+	environment := append(os.Environ(), "KUBECONFIG="+kubeconfig, "NAMESPACE="+r.kube.Namespace)
+	for name, value := range env {
+		environment = append(slices.DeleteFunc(environment, func(set string) bool { return strings.HasPrefix(set, name+"=") }), name+"="+value)
+	}
+	process, err := child.Start(child.Command{Argv: argv, Dir: dir, Output: output, Env: environment})
 	if err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = process.Signal(syscall.SIGKILL) })()
 	code, err := process.Wait()
 	if err == nil && code != 0 {
-		return fmt.Errorf("exit status %d", code)
+		return exitStatus(code)
 	}
 	return err
 }

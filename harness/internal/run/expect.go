@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/harness/internal/scenario/matcher"
 )
 
@@ -20,7 +21,21 @@ func (r *run) Expect(ctx context.Context, s step) ([]history.Ref, error) {
 	if s.Expect.Log != "" {
 		return nil, r.expectLog(ctx, s.Expect, within)
 	}
+	if s.Expect.File != "" {
+		return nil, r.expectFile(ctx, s.Expect, within)
+	}
 	return nil, r.awaitCondition(ctx, s.Expect.Condition, within, s.Expect.For)
+}
+
+// expectFile waits for each object in turn. within holds for each, as it would for a step of its own.
+func (r *run) expectFile(ctx context.Context, spec *scenario.Expect, within time.Duration) error {
+	conditions, err := manifest.Reader{Vars: r.scenario.Vars, Offline: r.runner.Offline}.Asserts(*spec)
+	for _, condition := range conditions {
+		if err == nil {
+			err = r.awaitCondition(ctx, condition, within, spec.For)
+		}
+	}
+	return err
 }
 
 // awaitCondition waits until spec holds, and then sees that it keeps holding.

@@ -2,7 +2,10 @@ package run
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
@@ -101,7 +104,9 @@ func (w *watcher) take(ctx context.Context, u recorder.Update) (failed *failure,
 		}
 	}
 	mismatch := w.condition.Eval(items, w.schema)
-	if mismatch == nil {
+	if mismatch == nil || w.spec.Some && slices.ContainsFunc(items, func(item *unstructured.Unstructured) bool {
+		return w.condition.Eval([]*unstructured.Unstructured{item}, w.schema) == nil
+	}) {
 		return nil, true
 	}
 	failed = &failure{reason: mismatch.Reason, message: mismatch.Message, details: mismatch.Details}

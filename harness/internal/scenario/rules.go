@@ -117,6 +117,11 @@ func (c *Condition) finish(d *decoder, n *yamltree.Node, key string) {
 }
 
 func (e *Expect) finish(d *decoder, n *yamltree.Node, key string) {
+	if n.Get("file") != nil {
+		d.filled(n, "file")
+		d.refuse(n, "cannot go with file, which holds the objects", "object", "objects", "labels", "count", "match", "cel", "absent", "log", "operator")
+		return
+	}
 	if n.Get("log") == nil {
 		e.Condition.finish(d, n, key)
 		d.refuse(n, "goes only with log", "operator")
@@ -131,12 +136,16 @@ func (*Exec) shortKey() string { return "command" }
 func (e *Exec) finish(d *decoder, n *yamltree.Node, _ string) {
 	if n.Get("pod") != nil {
 		d.filled(n, "pod")
-		d.refuse(n, "goes only with a local command, not with pod", "dir", "creates")
+		d.refuse(n, "goes only with a local command, not with pod", "dir", "creates", "env")
 		return
 	}
 	d.refuse(n, "goes only with pod", "container", "namespace")
 	e.Dir = cmp.Or(e.Dir, d.dir)
 }
+
+func (*Suite) shortKey() string { return "command" }
+
+func (s *Suite) finish(d *decoder, _ *yamltree.Node, _ string) { s.Dir = cmp.Or(s.Dir, d.dir) }
 
 func (f *Fault) finish(d *decoder, n *yamltree.Node, key string) {
 	d.filled(n, d.oneOf(n, key, faultKinds...))

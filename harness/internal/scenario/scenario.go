@@ -26,8 +26,9 @@ const (
 
 // Defaults of the keys timeout and quiet.
 const (
-	DefaultTimeout = 90 * time.Second
-	DefaultQuiet   = time.Second
+	DefaultTimeout      = 90 * time.Second
+	DefaultQuiet        = time.Second
+	DefaultSuiteTimeout = 30 * time.Minute
 )
 
 // Scenario is one run's view of a file: variables are put in, includes are

@@ -29,6 +29,7 @@ type Step struct {
 	Fault     *Fault   `yaml:"fault,omitempty" does:"injects"`
 	Heal      string   `yaml:"heal,omitempty" does:"injects"`
 	Exec      *Exec    `yaml:"exec,omitempty" does:""`
+	Suite     *Suite   `yaml:"suite,omitempty" does:"drives"`
 	Include   string   `yaml:"include,omitempty" does:"" is:"path"`
 
 	Pos Pos `yaml:"-"`
@@ -127,15 +128,19 @@ type Condition struct {
 	Match     Object `yaml:"match,omitempty"`
 	CEL       string `yaml:"cel,omitempty" is:"condition"`
 	Absent    bool   `yaml:"absent,omitempty"`
+	// Some means that one of the selected objects is enough.
+	Some bool `yaml:"-"`
 }
 
 // Expect waits for a condition, or for a line in an operator's log.
 type Expect struct {
 	Condition `yaml:",inline"`
-	Log       string        `yaml:"log,omitempty" is:"regexp"`
-	Operator  string        `yaml:"operator,omitempty"`
-	Within    time.Duration `yaml:"within,omitempty" is:"positive"`
-	For       time.Duration `yaml:"for,omitempty"`
+	// File holds objects, each of which is a match on itself.
+	File     string        `yaml:"file,omitempty" is:"path"`
+	Log      string        `yaml:"log,omitempty" is:"regexp"`
+	Operator string        `yaml:"operator,omitempty"`
+	Within   time.Duration `yaml:"within,omitempty" is:"positive"`
+	For      time.Duration `yaml:"for,omitempty"`
 }
 
 // Always is a condition that must hold on every change.
@@ -161,8 +166,18 @@ type Exec struct {
 	Output    string   `yaml:"output,omitempty" is:"regexp"`
 	// Dir is where a local command runs: by default the folder of the step's file.
 	Dir string `yaml:"dir,omitempty" is:"path"`
+	// Env is added to a local command's environment.
+	Env map[string]string `yaml:"env,omitempty"`
 	// Creates are paths that the command makes, so they need not exist before the run.
 	Creates []string `yaml:"creates,omitempty" is:"path"`
 	// Timeout replaces the scenario's for this step.
 	Timeout time.Duration `yaml:"timeout,omitempty" is:"positive"`
+}
+
+// Suite is the user's own tests, as a local command. It may be written as that list alone.
+type Suite struct {
+	Command []string          `yaml:"command"`
+	Dir     string            `yaml:"dir,omitempty" is:"path"`
+	Env     map[string]string `yaml:"env,omitempty"`
+	Timeout time.Duration     `yaml:"timeout,omitempty" is:"positive"`
 }

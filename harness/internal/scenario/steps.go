@@ -37,7 +37,7 @@ func (b *binder) step(n *yamltree.Node, dir string, e *yamltree.Expander) []Step
 	expanded := *n
 	expanded.Pairs = slices.Clone(n.Pairs)
 	for i, pair := range n.Pairs {
-		e.KeepUnknown = pair.Key == "exec" // there, ${HOME} is the shell's
+		e.KeepUnknown = pair.Key == "exec" || pair.Key == "suite" // there, ${HOME} is the shell's
 		expanded.Pairs[i].Value = e.Expand(pair.Value)
 	}
 	e.KeepUnknown = false

@@ -199,6 +199,10 @@ func (j *Judge) observeDeadline(now time.Duration) {
 // observeStep makes a finding of a step that failed.
 func (j *Judge) observeStep(step *history.Step) {
 	j.stepFailed = step.Phase == history.Failed
+	if step.Traits.Has(history.Drives) && step.Phase != history.Began {
+		j.endSuite(step)
+		return
+	}
 	if !j.stepFailed {
 		return
 	}

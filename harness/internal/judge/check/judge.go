@@ -17,6 +17,7 @@ type Judge struct {
 	tracker *quiescence.Tracker
 	checks  []*check
 
+	suite   suite
 	outcome Outcome
 	// decided and excused hold what must not be reported again.
 	decided, excused map[promise]bool
@@ -51,6 +52,7 @@ func (j *Judge) Observe(record history.Record) {
 	if record.Mark != nil {
 		j.observeMark(record.Mark, max(j.world.Now, record.At))
 	}
+	j.observeSuite(record)
 	news := j.world.Observe(record)
 	j.tracker.Observe(record, news)
 	j.work.observe(j.world, record, news)

@@ -17,6 +17,8 @@ type Outcome struct {
 	// Evidence is why each resource counted as done, and Unjudged the checks that had nothing to judge.
 	Evidence []reports.Evidence
 	Unjudged []string
+	// Tests are those of the user's suites.
+	Tests []reports.Test
 }
 
 // Outcome is what has been decided so far.

@@ -31,10 +31,11 @@ type page struct {
 	// Subject is changed by Change, and then deleted.
 	Subject scenario.Selection
 	Change  scenario.Object
+	Suite   scenario.Suite
 }
 
 func (p *project) render(name string) ([]byte, error) {
-	view := page{Name: p.name, Install: p.install, Images: p.images, Change: p.change}
+	view := page{Name: p.name, Install: p.install, Images: p.images, Change: p.change, Suite: p.suite}
 	for _, s := range p.samples {
 		if !s.inline {
 			view.Applies = append(view.Applies, scenario.Apply{Path: s.file})

@@ -32,7 +32,9 @@ type Options struct {
 	Programs []string
 	Samples  []string
 	// Change is FIELD=VALUE, for the first sample.
-	Change  string
+	Change string
+	// Suite is the command that runs the repository's own tests.
+	Suite   string
 	Offline bool
 }
 
@@ -70,6 +72,7 @@ type project struct {
 	// others are the plainest samples of the other kinds.
 	others []*sample
 	change scenario.Object
+	suite  scenario.Suite
 }
 
 // New drafts the scenarios for the operator in dir, and writes nothing.
@@ -79,13 +82,17 @@ func New(dir string, options Options) (*Draft, error) {
 		return nil, err
 	}
 	p := &project{repository: repository, options: options}
-	for _, choose := range []func() error{p.chooseInstaller, p.chooseOperator, p.choosePrograms, p.chooseSamples, p.chooseChange} {
+	for _, choose := range []func() error{p.chooseInstaller, p.chooseOperator, p.choosePrograms, p.chooseSamples, p.chooseChange, p.chooseSuite} {
 		if err := choose(); err != nil {
 			return nil, err
 		}
 	}
 	text, err := p.render("scenario")
 	p.draft.Scenarios = append(p.draft.Scenarios, Text{filepath.Join(dir, FileName), text})
+	if err == nil && p.suite.Command != nil {
+		text, err = p.render("suite")
+		p.draft.Scenarios = append(p.draft.Scenarios, Text{filepath.Join(dir, SuiteFileName), text})
+	}
 	return &p.draft, err
 }
 

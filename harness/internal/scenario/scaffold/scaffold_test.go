@@ -242,6 +242,23 @@ func TestOptionsOverrideTheGuesses(t *testing.T) {
 	}
 }
 
+func TestAnExistingSuiteGetsAScenario(t *testing.T) {
+	for want, files := range map[string]map[string]string{
+		"chainsaw test tests/e2e --report-format JUNIT-TEST":             {"tests/e2e/a/chainsaw-test.yaml": "", "tests/cloud/a/chainsaw-test.yaml": "", "tests/cloud/b/chainsaw-test.yaml": ""},
+		"kubectl kuttl test --config kuttl-test.yaml --start-kind=false": {"tests/kuttl-test.yaml": "kind: TestSuite\ntestDirs: [./e2e]", "tests/e2e/a/00-assert.yaml": ""},
+	} {
+		dir, _, _ := initialise(t, generated(files))
+		loaded, err := validate.Load([]string{filepath.Join(dir, SuiteFileName)}, nil, nil, scenario.Setting{})
+		require.NoError(t, err)
+		cases, err := scenario.Cases(loaded, nil)
+		require.NoError(t, err)
+		s, err := cases[0].Bind(scenario.Setting{})
+		require.NoError(t, err)
+		assert.Contains(t, strings.Join(s.Steps[1].Suite.Command, " "), want)
+		assert.Equal(t, strings.Contains(want, "kuttl"), s.Steps[1].Suite.Dir == dir+"/tests")
+	}
+}
+
 func TestADraftLoadsWithoutBeingWritten(t *testing.T) {
 	dir := checkout(t, generated(map[string]string{FileName: "mine"}))
 	draft, err := New(dir, Options{})

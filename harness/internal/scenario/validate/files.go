@@ -59,6 +59,11 @@ func (f *files) step(step scenario.Step) {
 		f.install(step.Upgrade, step, "upgrade")
 	case step.Apply != nil:
 		f.manifests(*step.Apply, step.At("apply"))
+	case step.Expect != nil && f.present(step.Expect.File, step.At("expect", "file")):
+		_, err := f.reader.Asserts(*step.Expect)
+		f.errs.Add(step.At("expect", "file"), err)
+	case step.Suite != nil:
+		f.present(step.Suite.Dir, step.At("suite", "dir"))
 	case step.Exec != nil:
 		f.present(step.Exec.Dir, step.At("exec", "dir"))
 	case step.Fault != nil && step.Fault.Chaos != nil:

@@ -28,7 +28,7 @@ func (r *resources) follow(step scenario.Step) {
 	switch install := cmp.Or(step.Install, step.Upgrade); {
 	case install != nil && install.Helm != nil:
 		r.charts = append(r.charts, step)
-	case step.Exec != nil && step.Exec.Pod == "", step.Patch != nil && selectsCRD(step.Patch.Selection):
+	case step.Suite != nil, step.Exec != nil && step.Exec.Pod == "", step.Patch != nil && selectsCRD(step.Patch.Selection):
 		r.crds, r.charts = crd.Set{}, nil
 	}
 }

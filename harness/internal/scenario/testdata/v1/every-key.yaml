@@ -65,6 +65,8 @@ steps:
   - exec: [sh, -c, "echo ${HOME} ${size}"]
   - exec: {command: [make], dir: work, creates: [work/out]}
   - exec: {pod: db-0, namespace: other, container: db, command: [dbctl, status], output: ^ok}
+  - suite: {command: [chainsaw, test], dir: work, timeout: 20m, env: {A: b}}
+  - expect: {file: assert.yaml}
   - upgrade: {name: op, olm: {bundle: bundle}}
   - settle: {for: 2s, within: 5s, findings: [{check: converges, object: Database/db, reason: ClaimPending}]}
   - include: shared/leave.yaml
