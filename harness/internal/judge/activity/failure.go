@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
@@ -28,7 +26,7 @@ var (
 	// routine are the errors of a correct operator that is racing, or stopping.
 	routine = regexp.MustCompile(`(?i)the object has been modified|context canceled|deprecat`)
 	// failedPass is how some frameworks report a failed reconcile below the level of an error.
-	failedPass = regexp.MustCompile(`(?i)reconcil\w* (has )?(fail|error)|(failed|unable|error) (to |while |during |in )?reconcil|handler .* failed|error during event processing`)
+	failedPass = regexp.MustCompile(`(?i)(reconcil\w*|\bsync) (has )?(fail|error)|(failed|unable|error) (to |while |during |in )?(reconcil|sync(ing)? )|handler .* failed|error during event processing`)
 	// codePlace is where in the program a line was written, which is no name of a resource.
 	codePlace = regexp.MustCompile(`\b(stacktrace|stack|caller|source|logger|controller|controllerGroup|file|func|target)(": ?|=)("(?:[^"\\]|\\.)*"|\S*)`)
 	nameLike  = regexp.MustCompile(`[A-Za-z0-9]+([-.][A-Za-z0-9]+)*`)
@@ -58,8 +56,13 @@ func (w *World) observeLine(record *history.Line) *Line {
 	if line.Exception != "" {
 		maps.Copy(about, w.Subjects(line.Text))
 	}
-	if len(about) == 0 && (failed || line.Exception != "") && len(w.Resources()) == 1 {
-		about = w.Resources() // it names none, and there is no other
+	if len(about) == 0 && (failed || line.Exception != "") {
+		for resource := range w.Resources() {
+			about.Put(w.Root(resource), true)
+		}
+		if len(about) > 1 { // it names none, and could mean any
+			return &line
+		}
 	}
 	for resource := range about {
 		w.fail(resource, line.Gist, false)
@@ -139,7 +142,7 @@ type stubKey struct {
 
 func (w *World) observeEvent(change *history.Change) {
 	event := graph.Fields(change.Object.Object)
-	o := w.ByUID(types.UID(event.String("involvedObject", "uid")))
+	o := w.Involved(event)
 	root, text := w.Root(o), strings.TrimPrefix(graph.Says(event), ": ")
 	switch {
 	case root == nil || change.Type == history.Existed || change.Type == history.Deleted:

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -105,7 +106,7 @@ func mustGo(v view, o, root *graph.Object) bool {
 }
 
 // keep is a policy that says so.
-var keep = regexp.MustCompile(`(?i)^(keep|retain|orphan)$`)
+var keep = regexp.MustCompile(`(?i)^(keep|retain|preserve|orphan)$`)
 
 // keptOnPurpose reports whether what has no owner is meant to outlive its resource. The
 // credentials to data that stays are.
@@ -116,7 +117,8 @@ func keptOnPurpose(v view, o, root *graph.Object) (kept bool) {
 	}
 	field.Walk(field.Schema{}, map[string]any{"own": top.State["metadata"], "spec": root.LastState["spec"]}, func(path field.Path, value any) {
 		text, _ := value.(string)
-		kept = kept || keep.MatchString(text) || text == "true" && path.Under("own") && slices.ContainsFunc(graph.Words(path.Leaf()), keep.MatchString)
+		kept = kept || keep.MatchString(text) || (text == "true" || value == true) && slices.ContainsFunc(graph.Words(path.Leaf()), keep.MatchString) &&
+			!strings.Contains(squash(path.Leaf()), "keepalive")
 	})
 	return kept || top.Disowned || top.Is("Secret") && slices.ContainsFunc(v.Live().Sorted(), func(pvc *graph.Object) bool {
 		return pvc.Is("PersistentVolumeClaim") && pvc.Deletion == nil && v.Root(pvc) == root

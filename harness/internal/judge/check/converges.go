@@ -56,10 +56,25 @@ func failing(v view) []*graph.Object {
 	found := graph.Set{}
 	if !v.Faulted() && !slices.ContainsFunc(v.Operators, v.PermissionsRevoked) {
 		for root := range v.Failures() {
-			found.Put(root, v.Failing(root, v.now) != nil && !root.Gone && !v.hides(root, nil) && !v.expected(root) && !v.Abandoned(root))
+			found.Put(root, v.Failing(root, v.now) != nil && !root.Gone && !v.hides(root, nil) && !v.expected(root) && !v.Abandoned(root) && !objects(root, v.Failures()[root].Text))
 		}
 	}
 	return found.Sorted()
+}
+
+// objects reports whether a text refuses a change to a resource that goes on serving as it was.
+func objects(resource *graph.Object, text string) bool {
+	return resource.SpecChanged > resource.Born && Refuses(text) && resource.State.Serves()
+}
+
+// declined reports whether a resource's flaw is only that its operator has refused a change.
+func declined(v view, o *graph.Object) (found bool) {
+	if !o.Custom || o.Rule != nil || o.Deletion != nil {
+		return false
+	}
+	field.Walk(field.Schema{}, o.State.Map("status"), func(_ field.Path, value any) { found = found || objects(o, fmt.Sprint(value)) })
+	event, _ := v.Event(o)
+	return found || event.At >= o.SpecChanged && objects(o, event.Reason+" "+event.Message)
 }
 
 // neglected reports whether a resource has been passed over. Nothing says that it
@@ -76,13 +91,13 @@ func unready(v view) (stuck map[*graph.Object][]*graph.Object, roots []*graph.Ob
 	depth, found := map[*graph.Object]int{}, graph.Set{}
 	for _, o := range v.Unready().Sorted() {
 		root := v.Root(o)
-		if root == nil || root.Gone || !v.HoldsUp(o) || v.hides(o, o.Flaw.Field) || o.Custom && v.Abandoned(o) || v.expected(o) {
+		if root == nil || root.Gone || !v.HoldsUp(o) || v.hides(o, o.Flaw.Field) || o.Custom && v.Abandoned(o) || v.expected(o) || declined(v, o) {
 			continue
 		}
 		stuck[root], depth[o], found[root] = append(stuck[root], o), len(v.Lineage(o)), struct{}{}
 	}
-	for _, objects := range stuck {
-		slices.SortStableFunc(objects, func(a, b *graph.Object) int { return depth[a] - depth[b] })
+	for _, under := range stuck {
+		slices.SortStableFunc(under, func(a, b *graph.Object) int { return depth[a] - depth[b] })
 	}
 	return stuck, found.Sorted()
 }

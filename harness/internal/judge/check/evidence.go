@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,9 +24,9 @@ type work struct {
 }
 
 type done struct {
-	// status means that its status was written, beyond an acknowledgement.
-	status   bool
-	children graph.Set
+	// status means that its status was written, and result that it got more than an acknowledgement.
+	status, result bool
+	children       graph.Set
 	// settled means that it lived to see a settle end.
 	settled bool
 }
@@ -49,7 +50,12 @@ func (k *work) observe(w *activity.World, record history.Record, news activity.N
 		o := edit.Object
 		switch root := w.Root(o); {
 		case root == o:
-			k.of(o).status = k.of(o).status || slices.ContainsFunc(statusWritten(edit), reportsWork)
+			d := k.of(o)
+			for _, change := range statusWritten(edit) {
+				if change.Path.Under("status") && !strings.Contains(strings.ToLower(change.Path.Leaf()), "generation") {
+					d.status, d.result = true, d.result || slices.ContainsFunc(change.Scalars(), isResult)
+				}
+			}
 		case root != nil:
 			k.of(root).children.Put(o, true)
 		case edit.Writer.Known() && !o.IsLock():
@@ -73,8 +79,11 @@ func statusWritten(edit *graph.Edit) []field.Change {
 	return edit.Fields
 }
 
-func reportsWork(c field.Change) bool {
-	return c.Path.Under("status") && !strings.Contains(strings.ToLower(c.Path.Leaf()), "generation")
+// remark is a field that an operator writes whether or not it gets anything done.
+var remark = regexp.MustCompile(`(?i:generation|message|reason|time|timestamp|attempts|retries|operatorVersion)$|[a-z]At$|^last[A-Z_]`)
+
+func isResult(c field.Change) bool {
+	return !c.Path.Through("conditions") && !remark.MatchString(c.Path.Leaf()) && !slices.Contains([]string{"<nil>", "", "0", "false"}, fmt.Sprint(c.New))
 }
 
 // judged lists the resources that need evidence.
@@ -94,11 +103,14 @@ func (k *work) direct(v view, o *graph.Object) string {
 		facts = append(facts, o.Status.Text+", as the scenario expects")
 	case o.Status.Tone != graph.Unknown && (d.status || o.Status.Tone != graph.Good):
 		facts = append(facts, o.Status.Text)
-	case d.status && o.Status.Field == nil:
+	case d.result && o.Status.Field == nil:
 		facts = append(facts, "has had its status written")
 	}
 	if n := len(k.done[o].children); n > 0 {
 		facts = append(facts, fmt.Sprintf("has had %s made for it", count(n, "object")))
+		if o.Status.Field != nil && len(facts) == 1 && o.Status.Tone == graph.Unknown {
+			facts = append(facts, o.Status.Text+", which is neither good nor bad")
+		}
 	}
 	if len(facts) > 0 {
 		return strings.Join(facts, ", and ")
@@ -172,6 +184,8 @@ func unworked(v view, o *graph.Object) violation {
 	found.facts = []string{fmt.Sprintf("it was created at %s, and has got no status and no child since", graph.Clock(o.Born))}
 	if o.Status.Field != nil {
 		found.facts = []string{fmt.Sprintf("it %s, a word that is neither good nor bad, and has got no child", o.Status.Text)}
+	} else if len(o.State.Map("status")) > 0 {
+		found.facts = []string{"its status shows no result, and no word that is good or bad; it has got no child"}
 	}
 	if !slices.ContainsFunc(v.Operators, func(op *activity.Operator) bool { return op.Reads(o) || op.Unproxied }) && !v.Header.Shared {
 		found.facts = append(found.facts, "no operator has read or watched its kind: see that one is installed, with that kind turned on, for that namespace")

@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -41,10 +42,14 @@ func TestAPassNeedsEvidence(t *testing.T) {
 			r.op.Update(profile, "{metadata: {finalizers: [a]}, status: {observedGeneration: 1}}")
 		}, none},
 		"only a word that is not known": {func(r *run) { watched(r, withStatus); r.op.Update(profile, "status: {phase: Baking}") }, none},
-		"a status":                      {func(r *run) { watched(r, withStatus); r.op.Update(profile, "status: {id: a}") }, nil},
-		"a child":                       {func(r *run) { watched(r, withStatus); r.op.Create("ConfigMap/c", r.OwnedBy(profile)) }, nil},
-		"a line in a shared object":     {func(r *run) { watched(r, withStatus); r.op.Create("ConfigMap/all", "data: {list: fast}") }, nil},
-		"another resource names it":     {func(r *run) { watched(r, withStatus); r.Set(db, "spec: {profile: fast}") }, nil},
+		"only remarks": {func(r *run) {
+			watched(r, withStatus)
+			r.op.Update(profile, `status: {message: seen, readyReplicas: 0, conditions: [{type: Initialized, status: "True"}]}`)
+		}, none},
+		"a status":                  {func(r *run) { watched(r, withStatus); r.op.Update(profile, "status: {id: a}") }, nil},
+		"a child":                   {func(r *run) { watched(r, withStatus); r.op.Create("ConfigMap/c", r.OwnedBy(profile)) }, nil},
+		"a line in a shared object": {func(r *run) { watched(r, withStatus); r.op.Create("ConfigMap/all", "data: {list: fast}") }, nil},
+		"another resource names it": {func(r *run) { watched(r, withStatus); r.Set(db, "spec: {profile: fast}") }, nil},
 		"its value shows in another's child": {func(r *run) {
 			watched(r, withStatus)
 			r.Set(profile, "spec: {logLevel: debug}")
@@ -120,7 +125,10 @@ func TestAnExpectedStateIsNoFinding(t *testing.T) {
 func TestErrorsThatKeepComing(t *testing.T) {
 	logs := func(r *run) { r.op.Log(`level=error msg="Reconciler error" name=db err="no bucket"`) }
 	warns := func(r *run) { r.Warn(db, "BackupFailed", "no bucket") }
-	for name, report := range map[string]func(*run){"in the log": logs, "as Events": warns} {
+	byName := func(r *run) {
+		r.Add(fmt.Sprint("Event/at-", r.Now.Milliseconds()), "{type: Warning, message: no bucket, involvedObject: {kind: Database, name: db}}")
+	}
+	for name, report := range map[string]func(*run){"in the log": logs, "as Events": warns, "as Events with no UID": byName} {
 		t.Run(name, func(t *testing.T) {
 			r := healthy(nil)
 			r.Every(second, 3*second, func(int) { report(r) })

@@ -40,13 +40,17 @@ func (j *Judge) Experiment(now time.Duration, atRest bool) history.Mark {
 	case resync.Kind != "" && now-resync.At >= w.Header.Quiet && j.erredSince(resync.At, now):
 		return history.Mark{Kind: history.Resync} // for as long as each brings an error
 	case !atRest:
-	case restart.Kind == "" && (now >= j.watchedUntil() || j.allSayReady()), doubted && j.restartsSince(replaced) < cleanRestarts:
+	case doubted && j.restartsSince(replaced) < cleanRestarts:
 		return history.Mark{Kind: history.Restart}
+	case now+w.Header.Quiet >= j.watchedUntil() && (resync.Kind == "" || resync.At < j.watchedUntil()-w.Header.Quiet):
+		return history.Mark{Kind: history.Resync}
 	case restart.Kind == "":
+		// The restart comes last, since it would put off a late stage that is timed in memory.
+		if resync.Kind != "" && now >= resync.At+w.Header.Quiet {
+			return history.Mark{Kind: history.Restart}
+		}
 	case mute.Kind == "" && len(beats) > 0 && j.check(quiescesName).level != ignore:
 		return history.Mark{Kind: history.Mute, Objects: beats}
-	case now+w.Header.Quiet >= j.watchedUntil() && resync.At < max(restart.At, j.watchedUntil()-w.Header.Quiet):
-		return history.Mark{Kind: history.Resync}
 	}
 	return history.Mark{}
 }
@@ -60,14 +64,6 @@ func (j *Judge) Restartable() []string {
 		}
 	}
 	return names
-}
-
-// allSayReady reports whether a restart can come early. It would put off a late
-// stage that is timed in memory, unless the status says that none is to come.
-func (j *Judge) allSayReady() bool {
-	return !slices.ContainsFunc(j.world.Resources().Sorted(), func(o *graph.Object) bool {
-		return o.Status.Tone != graph.Good && o.Rule == nil && j.world.Root(o) == o
-	})
 }
 
 // watchedUntil is when the run has been watched for long enough. One second of silence is not.
@@ -95,7 +91,7 @@ func (j *Judge) restartsSince(then time.Duration) (n int) {
 func (j *Judge) erredSince(then, now time.Duration) bool {
 	v := j.view(j.check(convergesName), now, false)
 	for root, failure := range j.world.Failures() {
-		if failure.Last > then && j.check(convergesName).level == fail && !v.expected(root) && !v.hides(root, nil) && len(j.excuses) == 0 {
+		if failure.Last > then && j.check(convergesName).level == fail && !v.expected(root) && !v.hides(root, nil) && len(j.excuses) == 0 && !objects(root, failure.Text) {
 			return true
 		}
 	}

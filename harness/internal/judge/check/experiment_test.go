@@ -62,10 +62,18 @@ func TestAReconcileWithNothingToDo(t *testing.T) {
 	rolls := only("idempotent PodsReplaced StatefulSet/db")
 	verdicts{
 		"it changes nothing": {func(r *run) {
-			assert.Equal(t, []history.MarkKind{history.Restart, history.Resync}, r.experiment(0, func(int) {}))
+			assert.Equal(t, []history.MarkKind{history.Resync, history.Restart}, r.experiment(0, func(int) {}))
 		}, nil},
 		"each restart rolls": {onRestart(func(r *run, n int) { template(r, n) }), rolls},
 		"most restarts roll": {onRestart(func(r *run, n int) { template(r, (n+1)/2) }), rolls},
+		"one restart reorders": {func(r *run) {
+			template(r, " p q")
+			onRestart(func(r *run, _ int) { template(r, " q p") })(r)
+		}, rolls},
+		"a password in a file": {func(r *run) {
+			r.op.Create("ConfigMap/db", r.OwnedBy(db), "data: {conf: password=0}")
+			onRestart(func(r *run, n int) { r.op.Update("ConfigMap/db", fmt.Sprintf("data: {conf: password=%d}", n)) })(r)
+		}, only("idempotent CredentialReplaced ConfigMap/db")},
 		"a late stage, once": {onRestart(func(r *run, _ int) { template(r, "late") }), nil},
 		"time alone rolls": {func(r *run) {
 			template(r, r.Now/(6*second))
@@ -163,6 +171,11 @@ func TestWhatWasMadeForAResource(t *testing.T) {
 		"shared, with its label":     {func(r *run) { r.op.Create("ConfigMap/common", "metadata: {labels: {team: db}}"); end(r) }, nil},
 		"shared, with its name":      {func(r *run) { r.op.Create("ConfigMap/db-operator"); end(r) }, nil},
 		"the key to data that stays": {func(r *run) { r.op.Create("Secret/db-admin"); end(r, "Secret/other-admin") }, nil},
+		"the spec retains it": {func(r *run) {
+			r.Set(db, "spec: {retainService: true}")
+			r.op.Create("Service/db")
+			end(r, "Service/other")
+		}, nil},
 		"released on purpose": {func(r *run) {
 			r.op.Create("Service/db", r.OwnedBy(db))
 			r.op.Update("Service/db", "metadata: {ownerReferences: null}")

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
@@ -36,13 +34,16 @@ func newFollowsSpec() *followsSpec {
 }
 
 var (
-	refusal = regexp.MustCompile(`(?i)refus(es|ing|e\b)|(change|update) refused|immutable|ignor(ed|ing)|not (be )?(supported|allowed|permitted|changed|modified)|unsupported|` +
+	refusal = regexp.MustCompile(`(?i)refus(es|ing|e\b)|(change|update|upgrade|spec)s? (was |is |has been )?(refused|rejected|denied|declined|blocked)|immutable|ignor(ed|ing)|not (be )?(supported|allowed|permitted|changed|modified)|unsupported|` +
 		`requires? (a )?(manual|approval|restart|update)|(awaiting|pending) (approval|restart|maintenance)`)
 	// objection is a refusal only where it names the field or its new value.
-	objection = regexp.MustCompile(`(?i)refus|reject|can ?not|can't|won't|will not|forbid|invalid|skip|not (be )?(possible|updated|applied)`)
+	objection = regexp.MustCompile(`(?i)refus|reject|can ?not|can't|won't|will not|forbid|invalid|skip.*(update|change|upgrade)|not (be )?(possible|updated|applied)`)
 	// byHand is a policy under which changes wait for a person.
 	byHand = regexp.MustCompile(`(?i)(strategy|policy|mode|approval)(\.type)?=(never|manual|ondelete|supervised)$`)
 )
+
+// Refuses reports whether an operator's words say that it will not carry out a change.
+func Refuses(text string) bool { return refusal.MatchString(strings.Join(graph.Words(text), " ")) }
 
 func (f *followsSpec) observe(v view, record history.Record, news activity.News) {
 	if edit := news.Edit; edit != nil && edit.Type == history.Modified && edit.Object.Custom && v.Root(edit.Object) == edit.Object {
@@ -63,7 +64,7 @@ func (f *followsSpec) observe(v view, record history.Record, news activity.News)
 	}
 	if change := record.Change; change != nil && graph.IsEvent(history.RefOf(change.Object)) {
 		event := graph.Fields(change.Object.Object)
-		f.hear(v.ByUID(types.UID(event.String("involvedObject", "uid"))), graph.Says(event), true)
+		f.hear(v.Involved(event), graph.Says(event), true)
 	}
 }
 
@@ -129,7 +130,7 @@ func hasOtherSource(v view, root *graph.Object, changed field.Path, s spot) (fou
 }
 
 // observeChild takes a change for followed once its new value is written anywhere,
-// or any copy of the old one has changed. Each workload must get a new image, though.
+// or any copy of the old one has changed; but see mustFollow.
 func (f *followsSpec) observeChild(v view, root *graph.Object, edit *graph.Edit) {
 	child := edit.Object
 	if f.children[root] == nil {
@@ -153,13 +154,20 @@ func (f *followsSpec) observeChild(v view, root *graph.Object, edit *graph.Edit)
 			return s.object == child && !s.stays(v) || arrived && edit.Type == history.Added && s.object.Kind == child.Kind
 		})
 		if arrived || len(c.spots) < before {
-			c.spots = slices.DeleteFunc(c.spots, func(s spot) bool { return len(c.Path) > 2 || s.path.Leaf() != "image" || !s.object.IsWorkload() })
+			c.spots = slices.DeleteFunc(c.spots, func(s spot) bool { return !s.mustFollow(c, child) })
 		}
 		return len(c.spots) == 0
 	})
 	if len(f.pending[root]) == 0 {
 		delete(f.pending, root)
 	}
+}
+
+// mustFollow reports whether a copy is still due after another child has followed. Each workload
+// must get a new image. A ConfigMap does not reach a variable; but a sidecar's may be its own.
+func (s spot) mustFollow(c *specChange, followed *graph.Object) bool {
+	variable := s.path.Through("containers") && s.path.Through("env") && len(s.object.State.List("spec", "template", "spec", "containers")) == 1
+	return s.object.IsWorkload() && (len(c.Path) <= 2 && s.path.Leaf() == "image" || variable && !followed.IsWorkload())
 }
 
 // stays reports whether the child still has the old value there, and still serves.

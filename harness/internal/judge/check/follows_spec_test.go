@@ -35,6 +35,22 @@ func TestAChangeArrives(t *testing.T) {
 		"an Event refuses":                     {change(upgrade, func(r *run) { r.Warn(db, "Upgrade", "upgrades are not supported") }), nil},
 		"the status refuses":                   {change(upgrade, func(r *run) { r.op.Update(db, "status: {message: version cannot go up}") }), nil},
 		"the log refuses":                      {change(upgrade, func(r *run) { r.op.Log(`level=info name=db msg="will not apply 16.2"`) }), nil},
-		"it is paused":                         {change(`{version: "16.2", paused: true}`, nothing), nil},
+		"it only skips a creation":             {change(upgrade, func(r *run) { r.op.Log(`level=info name=db msg="exists, skipping" version=16.2`) }), ignored},
+		"a file follows, and a variable does not": {func(r *run) {
+			r.op.Update(set, "spec: {template: {spec: {containers: [{name: db, env: [{name: LOG_LEVEL, value: info}]}]}}}")
+			r.op.Create(config, r.OwnedBy(db), `data: {logLevel: info}`)
+			r.Set(db, "spec: {logLevel: info}")
+			r.Set(db, "spec: {logLevel: debug}")
+			r.op.Update(config, `data: {logLevel: debug}`)
+			r.op.Update(db, "status: {observedGeneration: 3}")
+		}, ignored},
+		"it refuses, and stays at the old generation": {change(upgrade, func(r *run) { r.op.Update(db, "status: {observedGeneration: 2, message: version is immutable}") }), nil},
+		"it refuses at each reconcile": {change(upgrade, func(r *run) {
+			r.settle(second/4, func(int) { r.Warn(db, "Upgrade", "the change was rejected") })
+		}), nil},
+		"it refuses, and stops serving": {change(upgrade, func(r *run) {
+			r.op.Update(db, "status: {conditions: null, phase: Failed, message: version is immutable}")
+		}), only("converges NotReady Database/db")},
+		"it is paused": {change(`{version: "16.2", paused: true}`, nothing), nil},
 	}.execute(t, nil, settle)
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"time"
@@ -13,8 +14,8 @@ import (
 )
 
 // idempotent promises that a reconcile with nothing to do replaces no pod and no
-// credential. One such change may be a late stage of the last rollout, so only
-// one that comes again is a finding; see Judge.Experiment.
+// credential. One such change may be a late stage of the last rollout, so as a rule
+// only one that comes again is a finding; see Judge.Experiment.
 type idempotent struct {
 	// idle is set from a settle on, until something gives the operator work.
 	idle bool
@@ -35,8 +36,7 @@ type replacement struct {
 	edit   *graph.Edit
 	change field.Change
 	round  int
-	// unprovoked means that it has come twice with no restart between.
-	unprovoked bool
+	proven bool
 }
 
 func (c *idempotent) observe(v view, record history.Record, news activity.News) {
@@ -58,7 +58,12 @@ func (c *idempotent) observe(v view, record history.Record, news activity.News) 
 	}
 }
 
-var credentialKey = regexp.MustCompile(`(?i)password|token|secret`)
+var credential = regexp.MustCompile(`(?i)(password|token|secret)\w*["']?\s*[=:]\s*\S+`)
+
+// credentials lists those in a value of a ConfigMap, which may be a whole file.
+func credentials(path field.Path, value any) []string {
+	return credential.FindAllString(fmt.Sprint(path.Leaf(), "=", value), -1)
+}
 
 // replacing lists what in an edit replaces pods or credentials. A deletion has no path.
 func replacing(v view, edit *graph.Edit) []field.Change {
@@ -69,8 +74,8 @@ func replacing(v view, edit *graph.Edit) []field.Change {
 	case edit.Type == history.Modified:
 		return slices.DeleteFunc(slices.Clone(edit.Fields), func(c field.Change) bool {
 			rolls := o.IsWorkload() && c.Path.Under("spec", "template") && o.State.Replicas().Wanted > 0
-			credential := c.Path.Under("data") && c.Old != nil && (o.Is("Secret") || o.Is("ConfigMap") && credentialKey.MatchString(c.Path.Leaf()))
-			return !rolls && !credential || v.hides(o, c.Path)
+			rotates := c.Path.Under("data") && c.Old != nil && (o.Is("Secret") || o.Is("ConfigMap") && !slices.Equal(credentials(c.Path, c.Old), credentials(c.Path, c.New)))
+			return !rolls && !rotates || v.hides(o, c.Path)
 		})
 	}
 	return nil
@@ -92,20 +97,26 @@ func (c *idempotent) count(v view, edit *graph.Edit, change field.Change) {
 	case r.round == c.round && (change.Path == nil && edit.Object.Ref != r.edit.Object.Ref || edit.At-r.Last < v.Header.Quiet):
 		return // one pass may write twice, and one rollout replaces many pods
 	}
-	if r.Count > 0 && !v.Operator(edit.Writer.Operator).StartedSince(r.Last) {
-		r.unprovoked = true
-	}
+	// No stage of a rollout only reorders a value, or takes the last one back.
+	pointless := change.Path != nil && (reorders(change) || r.Count > 0 && change.New != nil && reflect.DeepEqual(change.New, r.change.Old))
 	r.Add(edit.At)
 	r.edit, r.change, r.round = edit, change, c.round
-	if r.Count == activity.Insistent {
-		c.certain = append(c.certain, r)
+	if !r.proven && (pointless || r.Count == activity.Insistent) {
+		r.proven, c.certain = true, append(c.certain, r)
 	}
+}
+
+var separators = regexp.MustCompile(`[\s,;\[\]]+`)
+
+func reorders(c field.Change) bool {
+	parts := func(value any) []string { return slices.Sorted(slices.Values(separators.Split(fmt.Sprint(value), -1))) }
+	return slices.Equal(parts(c.Old), parts(c.New))
 }
 
 // doubt is when the latest replacement came that has not come often enough to be a finding.
 func (c *idempotent) doubt() (at time.Duration, found bool) {
 	for _, r := range c.replacements {
-		if r.Count < activity.Insistent {
+		if !r.proven {
 			at, found = max(at, r.Last), true
 		}
 	}
@@ -116,21 +127,20 @@ func (c *idempotent) broken(v view) []violation {
 	var violations []violation
 	for _, r := range c.certain {
 		o, operator := r.edit.Object, r.edit.Writer.Operator
-		after := "a restart"
-		if r.unprovoked {
-			after = "a reconcile with nothing to do"
-		}
 		found := violation{reason: "PodsReplaced", object: o.Ref, since: r.Since, story: setting(o)}
-		found.message = fmt.Sprintf("operator %s replaces the pods of %s on %s", operator, v.Root(o).Ref, after)
+		found.message = fmt.Sprintf("operator %s replaces the pods of %s with no change to its spec", operator, v.Root(o).Ref)
 		what := fmt.Sprintf("it changed %s of %s: %s", r.change.Path, o.Ref, r.change.Describe())
 		if o.Is("Secret", "ConfigMap") {
-			found.reason, found.message = "CredentialReplaced", fmt.Sprintf("operator %s replaces a credential in %s on %s", operator, o.Ref, after)
+			found.reason, found.message = "CredentialReplaced", fmt.Sprintf("operator %s replaces a credential in %s with no change to the spec", operator, o.Ref)
 			what = fmt.Sprintf("it gave %s a new value", r.change.Path)
 		}
 		if r.change.Path == nil {
 			what = fmt.Sprintf("it deleted %s", o.Ref)
 		}
-		found.facts = []string{what, fmt.Sprintf("that happened %d times from %s to %s, while no spec changed", r.Count, graph.Clock(r.Since), graph.Clock(r.Last))}
+		found.facts = []string{what, fmt.Sprintf("that happened %s from %s on", count(r.Count, "time"), graph.Clock(r.Since))}
+		if restart := v.Latest(history.Restart); restart.Kind != "" && restart.At < r.Last {
+			found.facts = append(found.facts, "the harness last restarted the operator at "+graph.Clock(restart.At))
+		}
 		violations = append(violations, found)
 	}
 	c.certain = nil

@@ -58,6 +58,10 @@ func (e *Explainer) refusedCall(root *graph.Object, objects []*graph.Object) act
 		if !e.recent(line.At, root) || !noAnswer.MatchString(line.Text) {
 			continue
 		}
+		// Python's error gives no address.
+		if i := slices.IndexFunc(objects, isStub); i >= 0 && strings.HasPrefix(line.Exception, "ConnectionRefusedError") && !address.MatchString(line.Exception) {
+			return activity.StubCall{At: line.At, Pod: objects[i], Text: fmt.Sprintf("the stub for %s may be what refuses the operator's connection", objects[i].Stubs[0])}
+		}
 		for _, match := range address.FindAllStringSubmatch(line.Text+" "+line.Gist, -1) {
 			if pod := stubAt(match[1], objects); pod != nil {
 				return activity.StubCall{At: line.At, Pod: pod, Text: fmt.Sprintf("the stub for %s gives no answer on port %s", pod.Stubs[0], match[2])}
@@ -67,11 +71,16 @@ func (e *Explainer) refusedCall(root *graph.Object, objects []*graph.Object) act
 	return activity.StubCall{}
 }
 
-// stubAt is a ready pod of stubs alone that an address or a DNS name leads to.
+// isStub reports whether an object is a ready pod of stubs alone.
+func isStub(o *graph.Object) bool {
+	return o.Flaw == nil && len(o.Stubs) > 0 && len(o.Stubs) >= len(o.State.List("spec", "containers"))
+}
+
+// stubAt is the stub that an address or a DNS name leads to.
 func stubAt(host string, objects []*graph.Object) *graph.Object {
 	name, _, _ := strings.Cut(host, ".")
 	for _, pod := range objects {
-		if pod.Flaw != nil || len(pod.Stubs) == 0 || len(pod.Stubs) < len(pod.State.List("spec", "containers")) {
+		if !isStub(pod) {
 			continue
 		}
 		if pod.Name == name || pod.State.String("status", "podIP") == host || slices.ContainsFunc(objects, func(service *graph.Object) bool {

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -23,10 +24,27 @@ func (g *Graph) observeEvent(change *history.Change) {
 	}
 	state := Fields(change.Object.Object)
 	uid := types.UID(state.String("involvedObject", "uid"))
+	if o := g.Involved(state); o != nil {
+		uid = o.UID
+	}
 	event := Event{At: g.Now, Warning: state.String("type") == "Warning", Reason: state.String("reason"), Message: field.Clip(state.String("message"), 300)}
 	if o := g.byUID[uid]; uid != "" && (o == nil || !o.Gone && !o.Foreign) && (event.Warning || !g.events[uid].Warning) {
 		g.events[uid] = event
 	}
+}
+
+// Involved is the object that an Event is about, or nil. Not every client gives its UID.
+func (g *Graph) Involved(event Fields) *Object {
+	about := event.Map("involvedObject")
+	if uid := about.String("uid"); uid != "" {
+		return g.byUID[types.UID(uid)]
+	}
+	for _, o := range g.named[about.String("name")] {
+		if !o.Gone && o.Kind == about.String("kind") && (o.Namespace == "" || o.Namespace == cmp.Or(about.String("namespace"), event.String("metadata", "namespace"))) {
+			return o
+		}
+	}
+	return nil
 }
 
 // Event is the most telling Event about o.

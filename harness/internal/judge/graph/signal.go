@@ -25,7 +25,7 @@ type Signal struct {
 }
 
 var (
-	wholeType = regexp.MustCompile(`(?i)^(cluster|resource|instance)?(not|un)?(ready|available|healthy|succeeded|success|successful|degraded|stalled|failed|failure|error|haserrors|invalid|` +
+	wholeType = regexp.MustCompile(`(?i)^(cluster|resource|instance)?(not|un)?(ready|available|healthy|serving|operational|online|succeeded|success|successful|degraded|stalled|failed|failure|error|haserrors|invalid|` +
 		`suspended|paused|reconciling|synced|reconcil[a-z]*)$`)
 	reconcileType = regexp.MustCompile(`(?i)reconcil|synced`)
 	// pastType is a stage that is over when its condition is false, or not needed.
@@ -34,7 +34,9 @@ var (
 	offReason = regexp.MustCompile(`(?i)disabled|not ?(enabled|configured|required|needed|requested|applicable|used|set|specified)|skipped|unused|^No[A-Z]`)
 	wholeKey  = regexp.MustCompile(`(?i)^(current|cluster|overall)?_?(phase|state|status|health|ready)$`)
 	partKey   = regexp.MustCompile(`(Phase|State|StateSummary|Status|Progress|_phase|_state|_status)$|^(applied|available|healthy|synced|provisioned|cluster)$`)
-	errorKey  = regexp.MustCompile(`^(error|failure)(Message|Reason)?$`)
+	// otherTime is a field or a condition that tells of the past, or of what could be.
+	otherTime = regexp.MustCompile(`^(previous|prev|last|old|desired|target|next)[A-Z_]|(Update|Upgrade|Version)s?Available$`)
+	errorKey  = regexp.MustCompile(`^(error|failure|lastError)(Message|Reason)?$`)
 	pauseKey  = regexp.MustCompile(`(?i)suspend|paus|hibernat|stop|halt|shutdown|unmanaged`)
 )
 
@@ -45,8 +47,8 @@ func (f Fields) Signals() []Signal {
 	for i, condition := range conditions {
 		name := condition.String("type")
 		// Where types come again, the list is a log, and only its end is true today.
-		if name != "" && (i == len(conditions)-1 || !isLog(conditions)) {
-			signal := conditionSignal(name, condition)
+		if name != "" && !otherTime.MatchString(name) && (i == len(conditions)-1 || !isLog(conditions)) {
+			signal := conditionSignal(name, condition, wholeType.MatchString(strings.TrimPrefix(name, f.String("kind"))))
 			if signals = append(signals, signal); strings.EqualFold(name, "Ready") {
 				signals[0], signals[len(signals)-1] = signal, signals[0]
 			}
@@ -58,7 +60,7 @@ func (f Fields) Signals() []Signal {
 		if text := status.String(key); text != "" && errorKey.MatchString(key) {
 			signals = append(signals, Signal{Field: field.Of("status", key), Tone: Bad, Word: key, Text: fmt.Sprintf("has status.%s: %s", key, field.Clip(text, 300))})
 		}
-		if !whole && !partKey.MatchString(key) {
+		if !whole && !partKey.MatchString(key) || otherTime.MatchString(key) {
 			continue
 		}
 		signals = append(signals, phaseSignals(field.Of("status", key), status, whole)...)
@@ -90,8 +92,8 @@ func isTrue(condition Fields) bool {
 	return condition["status"] == true || strings.EqualFold(condition.String("status"), "true")
 }
 
-func conditionSignal(name string, condition Fields) Signal {
-	s := Signal{Field: conditionField(name, "status"), Word: name, Tone: toneOf(name), whole: wholeType.MatchString(name), condition: condition}
+func conditionSignal(name string, condition Fields, whole bool) Signal {
+	s := Signal{Field: conditionField(name, "status"), Word: name, Tone: toneOf(name), whole: whole, condition: condition}
 	s.Text = "is " + name + Says(condition)
 	reason := condition.String("reason")
 	switch holds := isTrue(condition); {
@@ -111,7 +113,11 @@ func conditionSignal(name string, condition Fields) Signal {
 // phaseSignals reads the word, or the boolean, that holder has at the end of path.
 func phaseSignals(path field.Path, holder Fields, whole bool) []Signal {
 	s := Signal{Field: path, whole: whole}
-	switch value := holder[path[len(path)-1].Key].(type) {
+	value := holder[path[len(path)-1].Key]
+	if text, _ := value.(string); strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
+		value = strings.EqualFold(text, "true")
+	}
+	switch value := value.(type) {
 	case bool:
 		if tones[path.Leaf()] == Good {
 			s.Word, s.Tone = path.Leaf(), map[bool]Tone{true: Good, false: Busy}[value]
@@ -124,7 +130,7 @@ func phaseSignals(path field.Path, holder Fields, whole bool) []Signal {
 	if s.Word == "" {
 		return nil
 	}
-	s.Text = fmt.Sprintf("has %s: %s", path, field.Clip(fmt.Sprint(holder[path[len(path)-1].Key]), 100))
+	s.Text = fmt.Sprintf("has %s: %s", path, field.Clip(fmt.Sprint(value), 100))
 	if s.Tone != Good {
 		s.Text += Says(holder)
 	}

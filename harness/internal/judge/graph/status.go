@@ -41,6 +41,11 @@ func sumUp(signals []Signal) Signal {
 	return telling(phases, Unknown)
 }
 
+// Serves reports whether a status says that the resource works, whatever it says of the last reconcile.
+func (f Fields) Serves() bool {
+	return sumUp(slices.DeleteFunc(f.Signals(), func(s Signal) bool { return s.condition != nil && reconcileType.MatchString(s.Word) })).Tone == Good
+}
+
 // telling is the first signal with the first of these tones that any has.
 func telling(signals []Signal, tones ...Tone) Signal {
 	for _, tone := range tones {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
@@ -33,5 +34,23 @@ func TestStatusAsRealOperatorsWriteIt(t *testing.T) {
 		read(kind.Unready, nil, graph.Busy, graph.Bad)
 		read(kind.Neutral, nil, graph.Unknown)
 		read(kind.Stopped, map[string]any{"suspend": true}, graph.Stopped, graph.Good)
+	}
+}
+
+func TestStatusesThatAreEasyToMisread(t *testing.T) {
+	for text, want := range map[string]graph.Tone{
+		`conditions: [{type: Serving, status: "True"}, {type: UpdateAvailable, status: "False"}]`: graph.Good,
+		`conditions: [{type: SiteReady, status: "True"}, {type: BackupReady, status: "False"}]`:   graph.Good,
+		`{phase: Live, previousPhase: Provisioning}`:                                              graph.Unknown,
+		`status: 2 ready, 0 failed`:              graph.Good,
+		`ready: "False"`:                         graph.Busy,
+		`health: Down`:                           graph.Bad,
+		`phase: ScaledDown`:                      graph.Unknown,
+		`lastError: no bucket`:                   graph.Bad,
+		`{lastError: no bucket, phase: Running}`: graph.Good,
+	} {
+		var status map[string]any
+		require.NoError(t, yaml.Unmarshal([]byte(text), &status))
+		assert.Equal(t, want, graph.Fields{"kind": "Site", "status": status}.Status().Tone, text)
 	}
 }

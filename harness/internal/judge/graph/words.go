@@ -29,7 +29,7 @@ var tones = func() map[string]Tone {
 			"bootstrap bootstrapping scaling expanding restarting rolling migrating progressing progress preparing configuring recovering unready " +
 			"stopping finalizing submitted processing partial",
 		Bad: "failed failure failures failing fail error errors errored degraded unhealthy unavailable invalid stalled stuck red critical crashed fatal broken " +
-			"blocked unschedulable unrecoverable unable offline unreachable aborted expired denied rejected",
+			"blocked unschedulable unrecoverable unable offline unreachable aborted expired denied rejected crash timeout dead lost misconfigured",
 	} {
 		for word := range strings.FieldsSeq(list) {
 			words[word] = tone
@@ -53,9 +53,15 @@ func Words(text string) []string {
 	return words
 }
 
+// noneOf is a count that is zero, as in "2 ready, 0 failed".
+var noneOf = regexp.MustCompile(`(?i)\b0 (fail|error|pending)\w*`)
+
 // toneOf reads a phase, or the type of a true condition, by its most telling word.
 func toneOf(text string) Tone {
-	words := Words(text)
+	if strings.EqualFold(text, "down") { // but not ScaledDown
+		return Bad
+	}
+	words := Words(noneOf.ReplaceAllString(text, ""))
 	tone, negated := Unknown, false
 	for i, word := range words {
 		switch own := tones[word]; {

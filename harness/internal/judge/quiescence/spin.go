@@ -3,6 +3,7 @@ package quiescence
 import (
 	"cmp"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -38,7 +39,7 @@ const (
 )
 
 func (t *Tracker) observeTurn(r *history.Request) {
-	if r.Verb == "watch" || r.Fault != "" || r.Resource == "" || r.Resource == "events" || r.Resource == "leases" || !activity.Accepted(r) {
+	if r.Verb == "watch" || r.Fault != "" || r.Resource == "" || r.Resource == "events" || r.Resource == "leases" || !activity.Accepted(r) && r.Code != http.StatusConflict && r.Code != http.StatusNotFound {
 		return
 	}
 	w := t.world
@@ -47,7 +48,7 @@ func (t *Tracker) observeTurn(r *history.Request) {
 	}
 	key, waited := spinKey{r.Operator, r.Verb, r.Subresource, w.RefOf(r)}, w.Operator(r.Operator).Waited
 	longest := readPause
-	if activity.Writes(r) {
+	if activity.Writes(r) && activity.Accepted(r) {
 		longest = writePause
 	}
 	spin := t.spins[key]
@@ -70,7 +71,7 @@ func (t *Tracker) Spins(now time.Duration) []*Spin {
 	var spins []*Spin
 	for key, spin := range t.spins {
 		going := now-spin.Last <= min(slowestSpin, writePause+3*spin.Gap) && spin.Since >= t.LastChange()
-		if going && (spin.Count >= leastTurns || spin.Count >= leastTurns/2 && activity.Writes(spin.Call.Request)) && !t.Except.Hide(key.object, nil) {
+		if going && (spin.Count >= leastTurns || spin.Count >= leastTurns/2 && activity.Writes(spin.Call.Request) && activity.Accepted(spin.Call.Request)) && !t.Except.Hide(key.object, nil) {
 			spins = append(spins, spin)
 		}
 	}

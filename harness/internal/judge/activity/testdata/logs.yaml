@@ -224,3 +224,15 @@
   other:
     - '[03:04:05 INF] Reconciled "Site/shop".'
     - '[03:04:05 WRN] "Site/shop": spec.size is deprecated'
+- format: structlog-console
+  error: '2026-01-02 03:04:05 [error    ] cannot publish the record   name=shop'
+  other:
+    - '2026-01-02 03:04:05 [debug    ] no error so far   name=shop'
+- format: go-log
+  error: "2026/01/02 03:04:05 error syncing 'ns/shop': no credentials, requeuing"
+  other:
+    - '2026/01/02 03:04:05 reconciled name=shop logLevel=error'
+- format: hclog-json
+  error: '{"@level":"error","@message":"cannot publish the record","name":"shop"}'
+  other:
+    - '{"@level":"success","@message":"0 errors","name":"shop"}'
