@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+
+	"github.com/seatrial/seatrial/reports/internal/plain"
 )
 
 // Exploration is what became of the plans of explore.
@@ -11,8 +13,10 @@ type Exploration struct {
 	Planned int `json:"planned"`
 	Dropped int `json:"dropped"`
 	Played  int `json:"played"`
-	// Unfired counts the plans among Played that tested nothing, as when a fault never fired.
+	// Unfired and Refused count the plans among Played that tested nothing: a fault never
+	// fired, or a change was refused or could not work.
 	Unfired int `json:"unfired"`
+	Refused int `json:"refused,omitempty"`
 	Left    int `json:"left"`
 	// Found are the scenarios written, relative to the report's folder.
 	Found []string `json:"found,omitempty"`
@@ -22,6 +26,9 @@ type Exploration struct {
 	Unsettled []Bug `json:"unsettled,omitempty"`
 	// Unexplored are the IDs of the scenarios that got no plans, because a reference run did not pass.
 	Unexplored []string `json:"unexplored,omitempty"`
+	// Omitted says which plans a resource did not get, and why.
+	Omitted  []string   `json:"omitted,omitempty"`
+	Coverage []Coverage `json:"coverage,omitempty"`
 }
 
 // Bug is one cause of failed plans.
@@ -70,7 +77,10 @@ func (e *Exploration) add(from part, out string) {
 	e.Dropped += shard.Dropped
 	e.Played += shard.Played
 	e.Unfired += shard.Unfired
+	e.Refused += shard.Refused
 	e.Left += shard.Left
+	e.Coverage = SumCoverage(append(e.Coverage, shard.Coverage...))
+	e.Omitted = slices.Compact(slices.Sorted(slices.Values(append(e.Omitted, shard.Omitted...))))
 	e.Unsettled = append(e.Unsettled, shard.Unsettled...)
 	e.Unexplored = slices.Compact(slices.Sorted(slices.Values(append(e.Unexplored, shard.Unexplored...))))
 	fromOut := func(found string) string {
@@ -111,7 +121,7 @@ func (e *Exploration) doubts() []string {
 		doubts = append(doubts, "no plan ran within the budget")
 	case e.Played == 0:
 		doubts = append(doubts, "no plan ran: the reference runs gave nothing to plan for")
-	case e.Played == e.Unfired:
+	case e.Played == e.Unfired+e.Refused:
 		doubts = append(doubts, "none of the plans that ran tested anything")
 	}
 	for _, id := range e.Unexplored {
@@ -123,18 +133,34 @@ func (e *Exploration) doubts() []string {
 	return doubts
 }
 
+// shownAlso bounds the plans that a summary lists under a bug.
+const shownAlso = 4
+
 func (e *Exploration) print(t *text) {
+	for _, omitted := range e.Omitted {
+		t.line(0, "not planned: %s", omitted)
+	}
 	t.line(0, "%s", e.tally())
 	for _, path := range e.Found {
-		if i := slices.IndexFunc(e.Bugs, func(b Bug) bool { return b.Scenario == path }); i >= 0 && e.Bugs[i].Failures < e.Bugs[i].Tries {
-			path += " (a race: it " + e.Bugs[i].Rate() + ")"
+		var bug Bug
+		if i := slices.IndexFunc(e.Bugs, func(b Bug) bool { return b.Scenario == path }); i >= 0 {
+			bug = e.Bugs[i]
+		}
+		if bug.Failures < bug.Tries {
+			path += " (a race: it " + bug.Rate() + ")"
 		}
 		t.line(0, "found: %s", path)
+		for _, id := range bug.Also[:min(len(bug.Also), shownAlso)] {
+			t.line(1, "same cause: %s", plain.Line(id))
+		}
+		if more := len(bug.Also) - shownAlso; more > 0 {
+			t.line(1, "same cause: %d more", more)
+		}
 	}
 }
 
 func (e *Exploration) tally() string {
-	return fmt.Sprintf("plans: %d derived, %d dropped, %d run, %d never fired, %d left", e.Planned, e.Dropped, e.Played, e.Unfired, e.Left)
+	return fmt.Sprintf("plans: %d derived, %d dropped, %d run, %d never fired, %d refused, %d left", e.Planned, e.Dropped, e.Played, e.Unfired, e.Refused, e.Left)
 }
 
 // share is rounded down, so that 100% means all.

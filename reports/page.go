@@ -43,7 +43,7 @@ func writePage(w io.Writer, report *Report, options WriteOptions) error {
 	view.Script, view.Style = template.JS(script), template.CSS(style)
 	view.Policy = fmt.Sprintf("default-src 'none'; img-src data:; base-uri 'none'; script-src %s; style-src %s", sourceHash(script), sourceHash(style))
 	if options.Timeline != nil {
-		addTimelines(view.Runs, options.Timeline, timelineBudget)
+		addTimelines(view.withTimelines(), options.Timeline, timelineBudget)
 	}
 	return page.Execute(w, view)
 }

@@ -21,6 +21,7 @@ type (
 		Filters                           []filterView
 		Scenarios                         []scenarioView
 		Runs                              []*runView
+		Exploration                       *explorationView
 
 		Policy string
 		Script template.JS
@@ -67,7 +68,10 @@ func newPageView(report *Report, comparison *Comparison) *pageView {
 	page := &pageView{Tally: report.tally(), Release: report.Seatrial, Doubts: doubts(report, comparison)}
 	page.Conclusion, page.Tone = heading(report, comparison)
 	if report.Exploration != nil {
-		page.Plans, page.Found = report.Exploration.tally(), report.Exploration.Found
+		page.Plans = report.Exploration.tally()
+		if len(report.Exploration.Bugs) == 0 { // a report from before there were entries
+			page.Found = report.Exploration.Found
+		}
 	}
 	changes, severalClusters := comparison.byKey(), report.severalClusters()
 	anchors, clusters := map[string]int{}, map[string]bool{}
@@ -85,6 +89,9 @@ func newPageView(report *Report, comparison *Comparison) *pageView {
 				clusters[view.Cluster] = true
 			}
 		}
+	}
+	if report.Exploration != nil {
+		page.Exploration = newExplorationView(report.Exploration, page.Runs)
 	}
 	page.Clusters = slices.Sorted(maps.Keys(clusters))
 
@@ -190,7 +197,7 @@ func (v *runView) rank() int {
 
 // label tells a run from the others of its scenario.
 func label(run Run, repeated, severalClusters bool) string {
-	values := strings.TrimSpace(strings.TrimPrefix(run.ID, run.scenario()))
+	values := strings.TrimLeft(strings.TrimPrefix(run.ID, run.scenario()), ": ")
 	if strings.HasPrefix(values, "[") && strings.HasSuffix(values, "]") {
 		values = strings.NewReplacer("][", ", ", ",", ", ").Replace(values[1 : len(values)-1])
 	}

@@ -27,15 +27,15 @@ func build(b *testing.B) program {
 	return p
 }
 
-// time runs a command that must pass, and returns its report's path too.
-func (p program) time(command string) (time.Duration, string) {
+// time runs a command that must pass.
+func (p program) time(command string) time.Duration {
 	out := p.b.TempDir()
 	cmd := exec.CommandContext(p.b.Context(), p.path, append(strings.Fields(command), "--out", out)...)
 	cmd.Dir = "../../scenarios"
 	began := time.Now()
 	output, err := cmd.CombinedOutput()
 	require.NoError(p.b, err, "%s", output)
-	return time.Since(began), filepath.Join(out, "report.json")
+	return time.Since(began)
 }
 
 // BenchmarkReportedCase is one plain run of each case, as a whole command. The
@@ -50,9 +50,9 @@ func BenchmarkReportedCase(b *testing.B) {
 			p, command := program{b, built.path}, "run reported/"+c.name+".yaml --var faults=none "+c.flags
 			var sim, kind time.Duration
 			for b.Loop() {
-				took, _ := p.time(command)
+				took := p.time(command)
 				if sim += took; noEngine == nil {
-					took, _ = p.time(command + " --backend kind")
+					took = p.time(command + " --backend kind")
 					kind += took
 				}
 			}
@@ -66,19 +66,27 @@ func BenchmarkReportedCase(b *testing.B) {
 	}
 }
 
-// BenchmarkExplore explores a scenario that makes one small resource and changes
-// it once. The time includes learning. The target is 15 plans a minute.
+// BenchmarkExplore explores a scenario that only creates a small resource. The time
+// includes learning. The target is 60 plans a minute, and with a bug half the rate without.
 func BenchmarkExplore(b *testing.B) {
-	p := build(b)
-	var plans int
-	var total time.Duration
-	for b.Loop() {
-		took, path := p.time("explore explore/resize.yaml")
-		report, err := reports.Read(path)
-		require.NoError(b, err)
-		plans, total = plans+report.Exploration.Played, total+took
+	built := build(b)
+	for _, habit := range []string{"none", "keeps-removed-labels"} {
+		b.Run(habit, func(b *testing.B) {
+			var plans int
+			var total time.Duration
+			for b.Loop() {
+				out, began := b.TempDir(), time.Now()
+				output, _ := exec.CommandContext(b.Context(), built.path, "explore", "../../scenarios/explore/site.yaml", "--var", "habit="+habit, "--out", out).CombinedOutput()
+				total += time.Since(began)
+				report, err := reports.Read(out)
+				require.NoError(b, err, "%s", output)
+				require.NotNil(b, report.Exploration, "%s", output)
+				require.Equal(b, habit == "none", len(report.Exploration.Bugs) == 0, "%s", output)
+				plans += report.Exploration.Played
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(plans)/float64(b.N), "plans")
+			b.ReportMetric(float64(plans)/total.Minutes(), "plans/min")
+		})
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(plans)/float64(b.N), "plans")
-	b.ReportMetric(float64(plans)/total.Minutes(), "plans/min")
 }

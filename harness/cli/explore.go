@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +12,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign/explore"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/scenario/scaffold"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -19,23 +22,30 @@ type exploreFlags struct {
 	sessions sessionFlags
 	baseline baselineFlag
 	budget   time.Duration
+	plans    []string
 }
 
 func exploreCommand() *cobra.Command {
 	var flags exploreFlags
 	cmd := &cobra.Command{
-		Use:   "explore FILE",
-		Short: "Derive fault plans from clean runs of a scenario, and run them",
-		Long: `Explore aims a fault at each window that clean runs of a scenario show, and writes the
-smallest scenario that still fails for each cause to found/ in the report's folder.
+		Use:   "explore FILE|DIR",
+		Short: "Look for bugs: derive plans from clean runs of a scenario, and run them",
+		Long: `Explore aims a fault at each window that clean runs of a scenario show. It changes the spec
+of each resource, takes it through its life cycle, and disturbs its pods. For each bug it writes
+the smallest scenario that still fails to found/ in the report's folder.
+
+A repository with no scenario first gets one, as with init.
 After an interrupt, the same command goes on where it was.`,
-		Example: "  seatrial explore resize.yaml --budget 10m",
-		RunE:    flags.run,
+		Example: `  seatrial explore resize.yaml --budget 10m
+  seatrial explore . --plans spec,lifecycle`,
+		RunE: flags.run,
 	}
 	flags.selected.add(cmd)
 	flags.sessions.add(cmd)
 	flags.baseline.add(cmd, "fail only on what is worse than in this earlier report `FILE`")
 	cmd.Flags().DurationVar(&flags.budget, "budget", 0, "run no plan beyond this `DURATION` (default: run all)")
+	cmd.Flags().StringSliceVar(&flags.plans, "plans", explore.KindNames, "the kinds of plan, as a `LIST`")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("plans", cobra.FixedCompletions(explore.KindNames, cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
@@ -47,6 +57,15 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	if f.budget < 0 {
 		return fmt.Errorf("--budget is %s, and cannot be negative", f.budget)
+	}
+	kinds, err := explore.ParseKinds(f.plans)
+	if err != nil {
+		return err
+	}
+	for i := range paths {
+		if paths[i], err = scenarioFor(cmd, paths[i]); err != nil {
+			return err
+		}
 	}
 	cases, err := f.selected.cases(cmd, paths)
 	if err != nil {
@@ -66,7 +85,7 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) error {
 		bar.out = io.Discard
 	}
 	runs, exploration, err := explore.Explore(cmd.Context(), session, cases, explore.Options{
-		Budget: f.budget, Shard: f.sessions.shard.Shard, Progress: bar.draw,
+		Kinds: kinds, Budget: f.budget, Shard: f.sessions.shard.Shard, Progress: bar.draw,
 		Found: func(run reports.Run) {
 			bar.erase()
 			printRun(cmd, run)
@@ -79,6 +98,25 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) error {
 		report.Gaps = append(report.Gaps, err.Error())
 	}
 	return conclude(cmd, session.Output, report, baseline)
+}
+
+// scenarioFor returns path, unless that is a folder with no scenario. It then writes one there.
+func scenarioFor(cmd *cobra.Command, path string) (string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return path, nil //nolint:nilerr // loading it gives the better error
+	}
+	if _, err := scenario.Load([]string{path}); !errors.Is(err, scenario.ErrNoScenario) {
+		return path, nil
+	}
+	draft, err := scaffold.New(path, scaffold.Options{Offline: offline(cmd)})
+	if err != nil {
+		return "", fmt.Errorf("%s has no scenario, and none can be written for it: %w", path, err)
+	}
+	if err := errors.Join(draft.Write(), printDraft(cmd.OutOrStdout(), draft)); err != nil {
+		return "", err
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. To override a guess, remove it and run seatrial init with that flag.\n", oneLine(draft.Scenarios[0].Path))
+	return draft.Scenarios[0].Path, nil
 }
 
 // progressBar is one line on a terminal, and a line for each plan in a log.

@@ -51,8 +51,8 @@ func (f *reportFlags) run(cmd *cobra.Command, dirs []string) error {
 		return err
 	}
 	for i := range report.Runs {
-		// One history cannot overrule what several tries of a plan have left open.
-		if f.judge && (report.Exploration == nil || report.Runs[i].Verdict != reports.Inconclusive) {
+		// One history cannot overrule what other runs have shown of a plan: an excuse, a known cause, a doubt.
+		if run := report.Runs[i]; f.judge && (report.Exploration == nil || run.Verdict == reports.Pass || run.Verdict == reports.Fail && len(run.Findings) > 0) {
 			if err := campaign.Rejudge(out.Dir, &report.Runs[i]); err != nil {
 				return err
 			}

@@ -22,6 +22,9 @@ import (
 // one that the API server filled in.
 const digestKey = "operator.seatrial.dev/digest"
 
+// longestStatefulSetName leaves room for the hash in the revision label of its pods.
+const longestStatefulSetName = 52
+
 // child is a pointer to a kind that assign knows.
 type child[T any] interface {
 	*T
@@ -32,6 +35,9 @@ type child[T any] interface {
 // writes nothing if the child is as wanted. While the name is taken by an
 // object that is going away or has another owner, it returns a *Wait.
 func Ensure[T any, P child[T]](ctx context.Context, env Env, owner client.Object, want P) (P, error) {
+	if _, isSet := any(want).(*appsv1.StatefulSet); isSet && len(want.GetName()) > longestStatefulSetName {
+		return nil, Waitf("InvalidName", "%s could make no pod: its name is longer than %d characters", Describe(want), longestStatefulSetName)
+	}
 	managed := P(new(T))
 	assign(managed, want)
 	want.SetAnnotations(labels.Merge(want.GetAnnotations(), labels.Set{digestKey: Digest(managed)}))

@@ -12,11 +12,13 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/campaign/credential"
 	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/history/redact"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/stopwatch"
 	"github.com/seatrial/seatrial/harness/internal/render/artifact"
 	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -34,6 +36,10 @@ type Job struct {
 	// Clean are runs whose end state this one must reach. If it is nil, a scenario
 	// with a step that disturbs makes its own.
 	Clean []differential.Clean
+	// Reuse, Manifests and Follow are those of run.Job.
+	Manifests *manifest.Cache
+	Reuse     *cluster.Reuse
+	Follow    func(*history.Log)
 	// Quiet keeps its steps out of the log.
 	Quiet bool
 	// Inspect is called before teardown, if every step has passed.
@@ -69,7 +75,10 @@ func (s *Session) execute(ctx context.Context, job Job, bound *scenario.Scenario
 	dir := s.Path(job.Dir)
 	result, err := differential.Trial{
 		Runner: s.runner, Clean: job.Clean, Bind: func() (*scenario.Scenario, error) { return s.bind(job) },
-		Job: run.Job{ID: job.Case.ID, Scenario: bound, Seed: job.Seed, Dir: dir, Keep: job.Keep, Quiet: job.Quiet, Inspect: job.Inspect},
+		Job: run.Job{
+			ID: job.Case.ID, Scenario: bound, Seed: job.Seed, Dir: dir, Keep: job.Keep, Quiet: job.Quiet, Inspect: job.Inspect,
+			Reuse: job.Reuse, Manifests: job.Manifests, Follow: job.Follow,
+		},
 	}.Run(ctx)
 	report.Dir, report.Kubernetes, report.Namespace = filepath.ToSlash(job.Dir), result.Kubernetes, result.Namespace
 	report.LeftBehind = result.LeftBehind

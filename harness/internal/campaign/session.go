@@ -59,7 +59,9 @@ type Session struct {
 	Settings
 	// Output is Out, held from Begin until Write.
 	Output *reports.Output
-	runner *run.Runner
+	// Capacity is how many runs may be open at once, if no more than Parallel are at work.
+	Capacity int
+	runner   *run.Runner
 	// credentials has, by its id, the *redact.Set of a case's first run.
 	credentials sync.Map
 }
@@ -95,14 +97,15 @@ func Open(ctx context.Context, settings Settings) *Session {
 	if err != nil {
 		backend = unavailable{err}
 	}
+	capacity := settings.Parallel
 	if traits := backend.Traits(); settings.Parallel == 0 || !traits.ClusterPerRun {
-		settings.Parallel = traits.Parallel
+		settings.Parallel, capacity = traits.Parallel, max(traits.Parallel, traits.Capacity)
 	}
 	// A pause needs the terminal to itself.
 	if settings.Pause != nil {
 		settings.Parallel = 1
 	}
-	return &Session{Settings: settings, runner: &run.Runner{
+	return &Session{Settings: settings, Capacity: capacity, runner: &run.Runner{
 		Backend: backend, Offline: settings.Cluster.Offline,
 		Log: settings.Cluster.Log, KeepOnFailure: settings.KeepOnFailure, Pause: settings.Pause,
 	}}
@@ -114,6 +117,9 @@ func (s *Session) Close(ctx context.Context) error {
 	defer cancel()
 	return s.runner.Backend.Close(ctx)
 }
+
+// Traits are those of its backend.
+func (s *Session) Traits() cluster.Traits { return s.runner.Backend.Traits() }
 
 // Path is the place of a file that a report names.
 func (s *Session) Path(name string) string { return filepath.Join(s.Out, name) }
@@ -140,6 +146,10 @@ func (s *Session) RunAll(ctx context.Context, jobs []Job, done func(Job, reports
 	group.SetLimit(s.Parallel)
 	for i, job := range jobs {
 		job.Keep = s.Keep && i == len(jobs)-1
+		// With more runs than places, a cluster can serve several. One that may be kept is new.
+		if job.Reuse == nil && len(jobs) > s.Parallel && !job.Keep && !s.KeepOnFailure {
+			job.Reuse = &cluster.Reuse{}
+		}
 		group.Go(func() error {
 			if ctx.Err() != nil {
 				return nil

@@ -57,6 +57,8 @@ type Backend interface {
 type Traits struct {
 	// Parallel is how many runs at once the backend and this machine bear.
 	Parallel int
+	// Capacity, if it is more, is how many they bear if the rest only wait.
+	Capacity int
 	// ClusterPerRun means that more runs than that can be asked for.
 	ClusterPerRun bool
 	// Shared means that the cluster has other users.

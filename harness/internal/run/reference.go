@@ -11,7 +11,7 @@ import (
 	"github.com/seatrial/seatrial/reports"
 )
 
-// recompare is the pause between comparisons while a run has not recovered.
+// recompare is the least pause between comparisons while a run has not recovered.
 const recompare = time.Second
 
 // Reference is the state of undisturbed runs.
@@ -42,9 +42,10 @@ func (r *run) awaitEndState(ctx context.Context) error {
 // recovers at its next poll is at rest until then.
 func (r *run) awaitState(ctx context.Context, write int) (err error) {
 	var compared time.Time
+	began := time.Now()
 	differs, final := true, false
 	_, waited := r.monitor.await(ctx, time.Now().Add(r.scenario.Timeout), func() (bool, time.Duration) {
-		if settled, again := r.settled(); !settled || time.Since(compared) < recompare {
+		if settled, again := r.settled(); !settled || time.Since(compared) < max(recompare, time.Since(began)/10) {
 			return false, again
 		}
 		r.history.Flush()
@@ -81,7 +82,7 @@ func (r *run) strays(ctx context.Context, next int) (bool, error) {
 func rests(steps []scenario.Step) bool {
 	for _, s := range slices.Backward(steps) {
 		if s.Settle != nil || Traits(s).Writes() {
-			return s.Settle != nil
+			return s.Settle != nil && !s.Settle.Lenient
 		}
 	}
 	return false

@@ -49,6 +49,7 @@ type run struct {
 	invariants []*invariant
 	violated   context.CancelCauseFunc // ends the steps with a broken invariant
 	kinds      kinds
+	kept       keptCRDs
 
 	// acted is when a step last did something that the history may not show yet.
 	acted time.Time

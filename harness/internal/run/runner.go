@@ -10,9 +10,11 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/history/redact"
 	"github.com/seatrial/seatrial/harness/internal/judge/check"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -41,6 +43,12 @@ type Job struct {
 	Keep bool
 	// Quiet keeps its steps out of the log.
 	Quiet bool
+	// Reuse, if set, lets the run have a cluster that another has had.
+	Reuse *cluster.Reuse
+	// Manifests, if set, has what installs have read in other runs of the scenario.
+	Manifests *manifest.Cache
+	// Follow, if set, is given the history as soon as it is open.
+	Follow func(*history.Log)
 	// Reference, if set, is a state that the run must reach.
 	Reference Reference
 	// Inspect is called before teardown, if every step has passed.

@@ -21,6 +21,9 @@ func (r *run) Settle(ctx context.Context, s step) ([]history.Ref, error) {
 	if _, err := r.monitor.await(ctx, time.Now().Add(s.Settle.For), func() (bool, time.Duration) { return false, 0 }); err != nil {
 		return nil, err
 	}
+	if s.Settle.Lenient {
+		return nil, r.settleIfItCan(ctx, s.Settle)
+	}
 	within := cmp.Or(s.Settle.Within, r.scenario.Timeout)
 	if len(s.Settle.Findings) > 0 {
 		if err := r.awaitFindings(ctx, s.Settle.Findings, within); err != nil {

@@ -60,7 +60,7 @@ func (r *run) setUp(ctx context.Context, abort context.CancelCauseFunc) error {
 	}
 	r.operators = install.NewSet(install.Env{
 		Kube: r.kube, Cluster: r.cluster, History: r.history, Vars: r.scenario.Vars, Dir: r.private,
-		Route: r.route, Offline: r.runner.Offline,
+		Route: r.route, Manifests: r.job.Manifests, HasCRD: r.kept.has, Offline: r.runner.Offline,
 	})
 	r.history.Subscribe(r.operators.Observe)
 	r.onClose(r.operators.Close)
@@ -97,7 +97,7 @@ func (r *run) acquire(ctx context.Context) (err error) {
 		return err
 	}
 	r.onClose(r.saveClusterLogs)
-	spec := cluster.Spec{Nodes: r.scenario.Cluster.Nodes, Images: r.images, LogDir: filepath.Join(r.private, clusterLogs)}
+	spec := cluster.Spec{Nodes: r.scenario.Cluster.Nodes, Images: r.images, LogDir: filepath.Join(r.private, clusterLogs), Reuse: r.job.Reuse}
 	if r.cluster, err = r.runner.Backend.Acquire(ctx, spec); err != nil {
 		return err
 	}
@@ -137,7 +137,11 @@ func (r *run) record(ctx context.Context) error {
 	if r.annotated, err = r.newAnnotator(); err != nil {
 		return err
 	}
-	r.observer, err = recorder.Start(ctx, r.kube, r.annotated, r.shared())
+	if r.job.Follow != nil {
+		r.job.Follow(r.history)
+	}
+	r.kept.Recorder, r.kept.reuse = r.annotated, r.job.Reuse
+	r.observer, err = recorder.Start(ctx, r.kube, &r.kept, r.shared())
 	return err
 }
 

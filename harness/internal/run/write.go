@@ -22,6 +22,9 @@ func (r *run) Apply(ctx context.Context, s step) ([]history.Ref, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := overlay(s.With, documents); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Pos, err)
+	}
 	var written []history.Ref
 	definesKinds := false
 	for _, document := range documents {

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,7 +50,7 @@ func Load(paths []string) ([]*File, error) {
 		}
 	}
 	if len(s.files) == 0 && len(s.errs) == 0 {
-		s.errs.Addf(Pos{}, "no scenario found in %s: a scenario is a YAML file with the key %q", strings.Join(paths, ", "), "seatrial")
+		s.errs.Addf(Pos{}, "%w in %s: a scenario is a YAML file with the key %q", ErrNoScenario, strings.Join(paths, ", "), "seatrial")
 	}
 	return s.files, s.errs.Err()
 }
@@ -100,3 +101,6 @@ func textOf(n *yamltree.Node) string {
 	}
 	return n.Text
 }
+
+// ErrNoScenario is the error of paths that hold none.
+var ErrNoScenario = errors.New("no scenario found")

@@ -70,6 +70,19 @@ func (d *decoder) labels(n *yamltree.Node, labels map[string]string) {
 
 func (s *Step) finish(d *decoder, n *yamltree.Node, key string) {
 	d.filled(n, d.oneOf(n, key, Verbs...))
+	if n.Get("apply") == nil {
+		d.refuse(n, "goes only with apply", "with")
+	}
+}
+
+func (*Overlay) finish(d *decoder, n *yamltree.Node, key string) {
+	d.filled(n, d.oneOf(n, key, "merge", "json"))
+}
+
+func (s *Settle) finish(d *decoder, n *yamltree.Node, _ string) {
+	if s.Lenient {
+		d.refuse(n, "cannot go with lenient, which finds nothing", "findings")
+	}
 }
 
 func (s *Selection) finish(d *decoder, n *yamltree.Node, key string) {

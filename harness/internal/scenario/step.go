@@ -32,6 +32,8 @@ type Step struct {
 	Suite     *Suite   `yaml:"suite,omitempty" does:"drives"`
 	Include   string   `yaml:"include,omitempty" does:"" is:"path"`
 
+	With *Overlay `yaml:"with,omitempty"`
+
 	Pos Pos `yaml:"-"`
 	// node has the variables put in, and written has not.
 	node, written *yamltree.Node
@@ -107,6 +109,14 @@ func (a Apply) Tree(pos Pos) *yamltree.Node {
 	return yamltree.From(a.Inline, pos)
 }
 
+// Overlay patches the objects of an apply before they are sent, by one of Merge and JSON.
+type Overlay struct {
+	// Object is Kind/name. Empty means all.
+	Object string   `yaml:"object,omitempty" is:"object"`
+	Merge  Object   `yaml:"merge,omitempty"`
+	JSON   []Object `yaml:"json,omitempty"`
+}
+
 // Patch changes each selected object by one of Merge and JSON.
 type Patch struct {
 	Selection `yaml:",inline"`
@@ -154,6 +164,8 @@ type Settle struct {
 	For      time.Duration `yaml:"for,omitempty"`
 	Within   time.Duration `yaml:"within,omitempty" is:"positive"`
 	Findings []Finding     `yaml:"findings,omitempty"`
+	// Lenient goes on, with no finding, if the time runs out.
+	Lenient bool `yaml:"lenient,omitempty"`
 }
 
 // Exec is written as a list, which is a local Command, or as a map.

@@ -136,3 +136,19 @@ func (r reference) keep() error {
 	}
 	return nil
 }
+
+// Compare finds where the run in dir, which may still be going on, is unlike clean runs at their end.
+func Compare(dir string, clean []Clean, config history.CheckConfig) ([]endstate.Difference, error) {
+	if len(clean) == 0 {
+		return nil, nil
+	}
+	var states []*endstate.State
+	for _, run := range clean {
+		states = append(states, run.states...)
+	}
+	now, err := stateIn(dir)
+	if err != nil {
+		return nil, err
+	}
+	return endstate.Differences(states, now, endstate.Options{Check: endstate.SameEndState, Config: config}), nil
+}

@@ -76,5 +76,5 @@ func (t Trial) runBeside(ctx context.Context, dir string, edit func(*scenario.Sc
 		return run.Result{}, err
 	}
 	runner := &run.Runner{Backend: t.Runner.Backend, Offline: t.Runner.Offline, Log: t.Runner.Log}
-	return runner.Run(ctx, run.Job{ID: t.Job.ID, Scenario: s, Seed: t.Job.Seed, Dir: dir, Quiet: t.Job.Quiet})
+	return runner.Run(ctx, run.Job{ID: t.Job.ID, Scenario: s, Seed: t.Job.Seed, Dir: dir, Quiet: t.Job.Quiet, Reuse: t.Job.Reuse})
 }

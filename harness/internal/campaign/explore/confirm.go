@@ -4,18 +4,18 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
-	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
 )
 
 const (
-	// confirmations is how often a plan that has failed is run again.
+	// confirmations is how often a plan that has failed is run again before it is shrunk.
 	confirmations = 2
 	// raceTries is how often it is run in all if one of those does not fail alike.
 	raceTries = 10
@@ -23,73 +23,77 @@ const (
 
 // cause is what several plans can fail for.
 type cause struct {
-	// confirming is held while a plan is run again for it.
+	// seen is set once a run has had all its time and failed for it, unless that did not come again.
+	seen atomic.Bool
+	// confirming is held while a plan is run again for it, and guards bug, which is set once it is confirmed.
 	confirming sync.Mutex
-	// bug is set once it is confirmed.
-	bug *reports.Bug
+	bug        *reports.Bug
 }
 
-// generated is the random end of a name, such as a pod's.
-var generated = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
-
-// causeOf is equal for runs that fail alike, and empty for one that does not fail.
-func causeOf(p plan, run reports.Run) string {
-	failures := slices.DeleteFunc(slices.Clone(run.Findings), func(f reports.Finding) bool { return f.Severity != reports.SeverityFail })
-	if run.Verdict != reports.Fail || len(failures) == 0 {
-		return ""
-	}
-	// A crash must not hide behind a known failure that came before it.
-	finding := failures[max(0, slices.IndexFunc(failures, func(f reports.Finding) bool { return f.Check == "no-crash" }))]
-	if p.drift && finding.Check == endstate.SameEndState {
-		// Which child it was is the plan's choice, and says nothing of the cause.
-		return words("drift", finding.Reason, finding.Cause)
-	}
-	return words(finding.Reason, family(generated.ReplaceAllString(finding.Object, "")))
-}
-
-// followUp confirms a failed plan, unless its cause is known, and writes its scenario.
-func (e *explorer) followUp(ctx context.Context, t trial, run reports.Run) entry {
-	symptom := causeOf(t.plan, run)
-	bug := &reports.Bug{Cause: words(t.ID, symptom), Run: run.ID, Tries: 1, Failures: 1}
+func (e *explorer) cause(key string) *cause {
 	e.mu.Lock()
-	if e.causes[bug.Cause] == nil {
-		e.causes[bug.Cause] = &cause{}
+	defer e.mu.Unlock()
+	if e.causes[key] == nil {
+		e.causes[key] = &cause{}
 	}
-	c := e.causes[bug.Cause]
-	e.mu.Unlock()
+	return e.causes[key]
+}
 
+// knows returns whether a symptom of a plan is one that another has shown.
+func (e *explorer) knows(t trial) func(string) bool {
+	return func(symptom string) bool { return e.cause(words(t.ID, symptom)).seen.Load() }
+}
+
+// followUp confirms a failed plan, unless its cause is known, and writes its
+// scenario. The entry is empty if an interrupt came first.
+func (e *explorer) followUp(ctx context.Context, a attempt, first outcome) entry {
+	key, run := words(a.ID, first.symptom), first.Run
+	a.urgent = true
+	c := e.cause(key)
+	c.seen.Store(true)
 	c.confirming.Lock()
-	known := c.bug
-	if known == nil {
-		if e.repeat(ctx, t, symptom, bug, 1+confirmations); bug.Failures < bug.Tries {
-			e.repeat(ctx, t, symptom, bug, raceTries)
+	if c.bug == nil && first.gaveUp {
+		// What it gave up for has not been confirmed.
+		c.seen.Store(false)
+		c.confirming.Unlock()
+		a.givesUp = nil
+		if first = e.execute(ctx, a); first.Verdict != reports.Fail {
+			return entry{Run: first.Run, Refused: first.excuse != ""}
 		}
-		if bug.Failures > 1 {
-			bug.Scenario, c.bug = foundPath(t), bug
-		}
+		return e.followUp(ctx, a, first)
 	}
-	c.confirming.Unlock()
-
-	if known != nil {
+	defer c.confirming.Unlock()
+	if c.bug != nil {
 		// Each cause is shown once. The run's own history still tells the rest.
-		run.Findings, run.Message = nil, "the same cause as "+known.Scenario+": "+run.Message
-		run.Replay = e.session.ReplayExported(t.Case, e.session.Path(known.Scenario), e.session.Seed)
-		same := *known
+		run.Findings, run.Message = nil, "the same cause as "+c.bug.Scenario+": "+run.Message
+		run.Replay = e.session.ReplayExported(a.Case, e.session.Path(c.bug.Scenario), e.session.Seed)
+		same := *c.bug
 		same.Also = []string{run.ID}
 		return entry{Run: run, Bug: &same}
 	}
-	path, edit, flags := bug.Scenario, t.edit, []string{"--repeat", strconv.Itoa(raceTries)}
-	switch {
+
+	e.session.Cluster.Log.Info("confirming: "+run.Message, "run", run.ID)
+	bug := &reports.Bug{Cause: key, Run: run.ID, Scenario: foundPath(a.trial)}
+	edit := e.confirm(ctx, a, first.symptom, bug)
+	if ctx.Err() != nil {
+		return entry{}
+	}
+	if first.differs != "" {
+		run.Findings[0].Facts = append([]string{first.differs}, run.Findings[0].Facts...)
+	}
+	path, flags := bug.Scenario, []string{"--repeat", strconv.Itoa(raceTries)}
+	switch c.bug = bug; {
 	case bug.Failures == 1:
-		path = run.Dir + "/plan.yaml"
+		c.bug, bug.Scenario, path = nil, "", run.Dir+"/plan.yaml"
 		run.Verdict, run.Message = reports.Inconclusive, fmt.Sprintf("it %s, so the cause is not settled: %s", bug.Rate(), run.Message)
 	case bug.Failures < bug.Tries:
 		run.Message = fmt.Sprintf("a race, which %s: %s", bug.Rate(), run.Message)
 	default:
-		edit, flags = e.shrink(t, symptom), nil
+		flags = nil
 	}
-	run.Replay = e.session.ReplayExported(t.Case, e.session.Path(path), e.session.Seed, flags...)
-	err := e.writeFound(t, run, path, edit)
+	c.seen.Store(c.bug != nil)
+	run.Replay = e.session.ReplayExported(a.Case, e.session.Path(path), e.session.Seed, flags...)
+	err := e.writeFound(a.trial, run, path, edit)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.problems = append(e.problems, err)
@@ -97,14 +101,50 @@ func (e *explorer) followUp(ctx context.Context, t trial, run reports.Run) entry
 	return entry{Run: run, Bug: bug}
 }
 
-// repeat runs a plan until it has had that many tries, and counts those that fail alike.
-func (e *explorer) repeat(ctx context.Context, t trial, symptom string, bug *reports.Bug, tries int) {
-	for bug.Tries < tries && ctx.Err() == nil {
-		bug.Tries++
-		if causeOf(t.plan, e.execute(ctx, t, fmt.Sprintf("%s, try %d", t.id(), bug.Tries), t.edit, t.clean)) == symptom {
-			bug.Failures++
+// confirm counts how often a plan that has failed does so again, and returns its
+// scenario. Of all the runs that a steady failure takes, only the last waits out timeout.
+func (e *explorer) confirm(ctx context.Context, a attempt, symptom string, bug *reports.Bug) func(*scenario.Scenario) {
+	bug.Tries, bug.Failures = 1, 1
+	numbered := 1
+	again := func(n int) (outcomes []outcome) {
+		attempts := make([]attempt, n)
+		for i := range attempts {
+			numbered++
+			attempts[i] = a
+			attempts[i].id = fmt.Sprintf("%s, try %d", a.trial.id(), numbered)
+		}
+		return e.executeAll(ctx, attempts)
+	}
+	count := func(outcomes ...outcome) {
+		for _, o := range outcomes {
+			if o.gaveUp && o.symptom != "" {
+				continue
+			}
+			if bug.Tries++; o.symptom == symptom {
+				bug.Failures++
+			}
 		}
 	}
+	a.givesUp = func(other string) bool { return other == symptom }
+	quick := again(confirmations)
+	count(quick...)
+	a.givesUp = nil
+	if !slices.ContainsFunc(quick, func(o outcome) bool { return o.symptom != symptom }) {
+		// The proof is on a new cluster, so that nothing is blamed for what an earlier run has left.
+		a.fresh = true
+		if small, shrunk := e.shrink(a, symptom); shrunk {
+			small.id, small.givesUp, small.fresh = a.trial.id()+", shrunk", nil, true
+			if o := e.execute(ctx, small); o.symptom == symptom {
+				count(o)
+				return small.edit
+			}
+		}
+		if count(again(1)...); bug.Failures == bug.Tries {
+			return a.edit
+		}
+	}
+	count(again(raceTries - bug.Tries)...)
+	return a.edit
 }
 
 func foundPath(t trial) string { return "found/" + filepath.Base(campaign.Folder(t.id(), 0)) + ".yaml" }

@@ -22,11 +22,13 @@ func explorePair(t *testing.T, manner string, options Options) (*campaign.Sessio
 	if testing.Short() {
 		t.Skip("it needs a cluster")
 	}
+	t.Parallel()
 	path := writePair(t, `
   - apply: {apiVersion: example.com/v1, kind: Pair, metadata: {name: p}}
 `)
 	session := campaign.Open(t.Context(), campaign.Settings{Backend: "sim", Out: t.TempDir(), Repeat: 1})
 	t.Cleanup(func() { assert.NoError(t, session.Close(t.Context())) })
+	options.Kinds = []Kind{Faults}
 	options.Found, options.Progress = func(reports.Run) {}, func(Progress) {}
 	runs, exploration, err := Explore(t.Context(), session, []scenario.Case{loadCase(t, path, map[string]string{"manner": manner})}, options)
 	require.NoError(t, err)

@@ -27,6 +27,7 @@ func planDrift(l *reference, t *trace) []plan {
 		add := func(what, detail string, odds int, step func(scenario.Selection, string) scenario.Step) {
 			plans = append(plans, plan{
 				title: words(what, e.Object.Kind+"/"+name, detail), class: words(what, kind, family(name), detail), odds: odds, drift: true,
+				covers: []string{words(what, e.Object.Kind, "behind its back")},
 				apply: func(steps []scenario.Step, namespace string) []scenario.Step {
 					selection := scenario.Selection{Object: kind + "/" + inNamespace(name, namespace)}
 					if e.Object.Namespace != t.world.Header.Namespace {

@@ -45,6 +45,7 @@ func TestFindsABugAcrossAnInterrupt(t *testing.T) {
 		defer interrupt()
 		before = -1
 		_, count, err := Explore(ctx, session, cases, Options{
+			Kinds: []Kind{Faults}, only: "crash after",
 			Found: func(run reports.Run) { found = run; interrupt() },
 			Progress: func(p Progress) {
 				if before < 0 {
@@ -70,7 +71,7 @@ func TestFindsABugAcrossAnInterrupt(t *testing.T) {
 	jobs := session.Jobs(loadCase(t, session.Path(first.Found[0]), nil), loadCase(t, session.Path(first.Found[0]), map[string]string{"manner": "careful"}))
 	jobs[1].Dir += "-careful"
 	runs := session.RunAll(t.Context(), jobs, func(campaign.Job, reports.Run) {})
-	assert.Equal(t, reports.Fail, runs[0].Verdict, runs[0].Message)
+	assert.Equal(t, reports.Fail, runs[0].Verdict, "%+v", first.Bugs)
 	assert.Equal(t, reports.Pass, runs[1].Verdict, runs[1].Message)
 }
 

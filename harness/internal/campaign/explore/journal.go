@@ -22,18 +22,22 @@ type entry struct {
 	Run    reports.Run `json:"run"`
 	// Bug is set if it failed. It is the bug of an earlier plan if that had the same cause.
 	Bug *reports.Bug `json:"bug,omitempty"`
+	// Refused means that it had an excuse, and Split that its halves stand for it.
+	Refused bool `json:"refused,omitempty"`
+	Split   bool `json:"split,omitempty"`
 }
 
 // journal lets an exploration that was interrupted, or killed, go on where it was.
 type journal struct {
 	file   *os.File
 	inputs string
+	// earlier are the plans that were run before, by ID.
+	earlier map[string]entry
 }
 
-// openJournal calls restore for each of trials that an earlier exploration of the same inputs run.
-func openJournal(ctx context.Context, session *campaign.Session, trials []trial, restore func(entry)) (*journal, error) {
-	j := &journal{inputs: inputs(ctx, session, trials)}
-	var kept []entry
+// openJournal keeps what an earlier exploration of the same inputs has run.
+func openJournal(ctx context.Context, session *campaign.Session, trials []trial) (*journal, error) {
+	j := &journal{inputs: inputs(ctx, session, trials), earlier: map[string]entry{}}
 	if earlier, err := os.Open(session.Path(journalName)); err == nil {
 		defer earlier.Close()
 		// A kill may have cut the last entry short; that plan is run again.
@@ -46,8 +50,8 @@ func openJournal(ctx context.Context, session *campaign.Session, trials []trial,
 				session.Cluster.Log.Warn("starting afresh: the scenario, its files or the settings have changed since the interrupt")
 				break
 			}
-			if done.Run.Verdict != reports.Error && slices.ContainsFunc(trials, func(t trial) bool { return t.id() == done.Run.ID }) {
-				kept = append(kept, done)
+			if done.Run.Verdict != reports.Error {
+				j.earlier[done.Run.ID] = done
 			}
 		}
 	}
@@ -55,14 +59,25 @@ func openJournal(ctx context.Context, session *campaign.Session, trials []trial,
 	if j.file, err = os.Create(session.Path(journalName)); err != nil {
 		return nil, err
 	}
-	if len(kept) > 0 {
-		session.Cluster.Log.Warn(fmt.Sprintf("resuming: %d plans were run before the interrupt", len(kept)))
+	if len(j.earlier) > 0 {
+		session.Cluster.Log.Warn(fmt.Sprintf("resuming: %d plans were run before the interrupt", len(j.earlier)))
 	}
-	for _, done := range kept {
-		restore(done)
+	for _, done := range j.earlier {
 		err = errors.Join(err, j.add(done))
 	}
 	return j, err
+}
+
+// finished returns the entry of a plan that was run before, with all its halves.
+func (j *journal) finished(t trial) (entry, bool) {
+	done, ran := j.earlier[t.id()]
+	if !done.Split {
+		return done, ran
+	}
+	return done, t.halves != nil && !slices.ContainsFunc(t.halves(), func(half plan) bool {
+		_, ran := j.finished(trial{t.subject, half})
+		return !ran
+	})
 }
 
 func (j *journal) add(done entry) error {

@@ -67,7 +67,7 @@ func (l *reference) missPassing(t *trace, operator, resource string, step int) (
 	}
 	blind := (last - t.began[step] + blindMargin).Round(time.Second)
 	title := fmt.Sprintf("passing states of %s unseen by %s in %s", resource, operator, stepLabel(step))
-	return plan{title: title, class: title, odds: odds, apply: func(steps []scenario.Step, _ string) []scenario.Step {
+	return plan{title: title, class: title, odds: odds, covers: []string{"passing states of " + resource + " unseen"}, apply: func(steps []scenario.Step, _ string) []scenario.Step {
 		next := step + 1
 		for next < len(steps) && (steps[next].Expect != nil || steps[next].Always != nil) {
 			next++
@@ -95,7 +95,7 @@ func (l *reference) missStep(t *trace, operator, resource string, step int) (pla
 			deleted = e
 		case e.step == next && e.Type == history.Added && deleted != nil && e.Object.Ref == deleted.Object.Ref && !hasFinalizers(deleted):
 			title := fmt.Sprintf("deletion of %s unseen by %s in %s", resource, operator, stepLabel(step))
-			return plan{title: title, class: title, odds: oddsMissed, apply: func(steps []scenario.Step, _ string) []scenario.Step {
+			return plan{title: title, class: title, odds: oddsMissed, covers: []string{"deletion of " + resource + " unseen"}, apply: func(steps []scenario.Step, _ string) []scenario.Step {
 				// The waits between the two may be for what the operator does about the deletion.
 				hidden := []scenario.Step{compaction(operator, resource, 0), steps[step], steps[next], {Heal: disturbance}}
 				return slices.Replace(steps, step, next+1, hidden...)

@@ -3,10 +3,12 @@ package explore
 import (
 	"cmp"
 	"hash/fnv"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -14,18 +16,39 @@ import (
 type plan struct {
 	// title says what it does. It is the same in every exploration of a scenario.
 	title string
+	kind  Kind
+	// covers names the fields that it changes, or its kind of fault.
+	covers []string
 	// class is equal for plans that try the same window on like objects.
 	class string
 	// odds ranks it: bugs are likelier under plans with higher odds.
 	odds int
+	// urgent marks one that follows from a failure, and goes before all others.
+	urgent bool
 	// drift marks a plan that writes to a child, where others inject a fault.
 	drift bool
 	// apply returns the steps with the disturbance in them. It may change steps.
 	apply func(steps []scenario.Step, namespace string) []scenario.Step
+	// checks are added to the scenario's.
+	checks map[string]scenario.CheckConfig
+	// reference is equal for the plans that end alike without their disturbance. It is
+	// empty for those that then are the scenario itself.
+	reference string
+	// uncompared means that it is judged by the checks alone.
+	uncompared bool
+
+	// resource is what it is about, unless it only adds a fault to the author's steps.
+	resource *resource
+	// halves, if set, returns two plans that make its changes between them.
+	halves func() []plan
+	excuse excuse
 }
 
-// The odds of the kinds of plan, by where operators' crash and staleness bugs tend to lie.
+// The odds of the kinds of plan, by where operators' bugs tend to lie.
 const (
+	oddsUpdate      = 10
+	oddsLifecycle   = 8
+	oddsOperand     = 6
 	oddsAfterDelete = 9 // the object that knew what to do next is gone
 	oddsStale       = 8
 	oddsMissed      = 7
@@ -41,7 +64,7 @@ const (
 // disturbance names the step or fault that a plan adds.
 const disturbance = "explored"
 
-// planners are the kinds of plan.
+// planners make the plans of the kind Faults.
 var planners = []func(*reference, *trace) []plan{planWrites, planMissed, planStale, planDrift}
 
 // plans returns the plans that are worth running, likeliest first, and those
@@ -52,7 +75,7 @@ func (l *reference) plans(seed int64) (kept, dropped []plan) {
 	for _, planner := range planners {
 		for _, t := range l.traces {
 			for _, p := range planner(l, t) {
-				if !titles[p.title] {
+				if p.kind = Faults; !titles[p.title] {
 					titles[p.title], all = true, append(all, p)
 				}
 			}
@@ -87,9 +110,19 @@ func hash(text string) uint32 {
 func (p plan) edit(s *scenario.Scenario) {
 	namespace, _ := s.Vars["namespace"].(string)
 	s.Steps = p.apply(slices.Clone(s.Steps), namespace)
+	checks := map[string]scenario.CheckConfig{}
+	maps.Copy(checks, s.Checks)
+	for name, more := range p.checks {
+		checks[name] = scenario.CheckConfig{Level: cmp.Or(more.Level, checks[name].Level), Except: slices.Concat(checks[name].Except, more.Except)}
+	}
+	// The reference runs have had their restart and resync.
+	checks[idempotent] = scenario.CheckConfig{Level: "ignore"}
+	if s.Checks = checks; p.uncompared {
+		checks[endstate.SameEndState] = scenario.CheckConfig{Level: "ignore"}
+	}
 	for i, step := range s.Steps {
 		// A wait that is shorter than timeout would take a slow recovery for a failure.
-		if step.Expect != nil && step.Fails == "" && step.Expect.Within < s.Timeout {
+		if step.Expect != nil && step.Fails == "" && !strings.HasPrefix(step.Name, given) && step.Expect.Within < s.Timeout {
 			patient := *step.Expect
 			patient.Within = 0
 			s.Steps[i].Expect = &patient

@@ -4,57 +4,41 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/seatrial/seatrial/harness/internal/campaign"
-	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
-	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
-	"github.com/seatrial/seatrial/reports"
 )
 
-// shrink leaves out each step that the failure does not need, last first, as
-// far as the budget goes. It returns the edit that gives the smaller scenario.
-func (e *explorer) shrink(t trial, cause string) func(*scenario.Scenario) {
-	whole := *t.bound
-	t.edit(&whole)
-	without := func(left []int) func(*scenario.Scenario) {
-		return func(s *scenario.Scenario) {
-			t.edit(s)
-			for _, i := range left { // in falling order
-				s.Steps = slices.Delete(s.Steps, i, i+1)
-			}
+// shrink leaves out each step that the failure does not need, last first, as far
+// as the budget goes. It returns the smaller attempt, and whether it is smaller.
+func (e *explorer) shrink(a attempt, symptom string) (attempt, bool) {
+	stepsOf := func(a attempt) []scenario.Step {
+		s := *a.bound
+		a.edit(&s)
+		return s.Steps
+	}
+	steps, shrunk := stepsOf(a), false
+	a.fresh, a.givesUp = false, func(other string) bool { return other == symptom }
+	for i := len(steps) - 1; i >= 0 && e.budgeted.Err() == nil; i-- {
+		if !dispensable(stepsOf(a), i) || a.resource != nil && !a.resource.canSpare(a.bound.Steps, steps[i]) {
+			continue
+		}
+		smaller, edit := a, a.edit
+		smaller.id = fmt.Sprintf("%s, without %s", a.trial.id(), stepLabel(i))
+		smaller.edit = func(s *scenario.Scenario) {
+			edit(s)
+			s.Steps = slices.Delete(s.Steps, i, i+1)
+		}
+		// It must also pass undisturbed, or leaving out a step has made a failure of its own.
+		reference := e.runUndisturbed(e.budgeted, a.trial, smaller.id, smaller.edit)
+		if smaller.clean = reference.clean; reference.unclean == nil && e.execute(e.budgeted, smaller).symptom == symptom {
+			a, shrunk = smaller, true
 		}
 	}
-	var left []int
-	for i := len(whole.Steps) - 1; i >= 0 && e.budgeted.Err() == nil; i-- {
-		current := *t.bound
-		without(left)(&current)
-		if tried := append(slices.Clone(left), i); dispensable(current.Steps, i) && e.stillFails(t, fmt.Sprintf("%s, without %s", t.id(), stepLabel(i)), without(tried), cause) {
-			left = tried
-		}
-	}
-	return without(left)
+	return a, shrunk
 }
 
-// stillFails runs a candidate as run would. It must also pass undisturbed, or
-// leaving out a step has made a failure of its own.
-func (e *explorer) stillFails(t trial, id string, edit func(*scenario.Scenario), cause string) bool {
-	undisturbed := func(s *scenario.Scenario) {
-		edit(s)
-		s.Steps = run.Undisturbed(s.Steps)
-	}
-	var clean []differential.Clean
-	for i := range 2 {
-		cleanID := fmt.Sprintf("%s, clean %d", id, i)
-		if e.execute(e.budgeted, t, cleanID, undisturbed, nil).Verdict != reports.Pass {
-			return false
-		}
-		saved, err := differential.ReadClean(e.session.Path(campaign.Folder(cleanID, 0)))
-		if err != nil {
-			return false
-		}
-		clean = append(clean, saved)
-	}
-	return causeOf(t.plan, e.execute(e.budgeted, t, id, edit, clean)) == cause
+// canSpare reports whether a step is the author's, and not the one that creates the resource.
+func (r *resource) canSpare(authored []scenario.Step, step scenario.Step) bool {
+	return step.Pos != scenario.Pos{} && step.Apply != authored[r.step].Apply
 }
 
 // dispensable reports whether a step is worth trying to leave out. A wait

@@ -23,7 +23,7 @@ func planStale(l *reference, t *trace) []plan {
 		}
 		add := func(view string, odds int, since func([]scenario.Step) ([]scenario.Step, int)) {
 			title := fmt.Sprintf("restart of %s on the view %s", operator, view)
-			plans = append(plans, plan{title: title, class: title, odds: odds, apply: func(steps []scenario.Step, _ string) []scenario.Step {
+			plans = append(plans, plan{title: title, class: title, odds: odds, covers: []string{"restart on an old view"}, apply: func(steps []scenario.Step, _ string) []scenario.Step {
 				steps, i := since(steps)
 				steps[i].Name = cmp.Or(steps[i].Name, oldView)
 				return append(atRest(steps), faultStep(scenario.Fault{Operator: operator, Stale: &scenario.StaleFault{Since: steps[i].Name}}))

@@ -1,6 +1,7 @@
 // Package explore finds the bugs that nobody wrote a fault for. It learns from
-// clean runs of a scenario, plans a fault for each window that they show, runs
-// the plans, and shrinks those that fail to scenarios of their own.
+// clean runs of a scenario, plans a fault for each window that they show and
+// changes to the resources that they create, runs the plans,
+// and shrinks those that fail to scenarios of their own.
 package explore
 
 import (
@@ -24,6 +25,12 @@ type trace struct {
 	began  map[int]time.Duration
 	writes []*write
 	edits  []*edit
+	// written is what each step that passed wrote.
+	written map[int][]history.Ref
+	// unworkable means that a lenient settle ran out.
+	unworkable bool
+	// watchedEverywhere holds the resources that some operator watches in all namespaces.
+	watchedEverywhere map[string]bool
 	// watched holds the resources that each operator watches.
 	watched map[string]map[string]bool
 	// cached holds the operators that read in a way that an old cache may answer.
@@ -62,9 +69,12 @@ func plannable(steps []scenario.Step, index int) bool {
 }
 
 func readTrace(records iter.Seq2[history.Record, error], steps []scenario.Step) (*trace, error) {
-	t := &trace{world: activity.New(), began: map[int]time.Duration{}, watched: map[string]map[string]bool{}, cached: map[string]bool{}}
+	t := &trace{
+		world: activity.New(), began: map[int]time.Duration{}, written: map[int][]history.Ref{},
+		watched: map[string]map[string]bool{}, watchedEverywhere: map[string]bool{}, cached: map[string]bool{},
+	}
 	latest := map[types.UID]map[string]any{}
-	step := 0
+	step, settled := 0, false
 	for r, err := range records {
 		if err != nil {
 			return nil, err
@@ -75,9 +85,15 @@ func readTrace(records iter.Seq2[history.Record, error], steps []scenario.Step) 
 		news := t.world.Observe(r)
 		switch {
 		case r.Step != nil && r.Step.Phase == history.Began:
+			settled = false
 			if t.began[r.Step.Index] = r.At; r.Step.Index < len(steps) && acts(steps[r.Step.Index]) {
 				step = r.Step.Index
 			}
+		case r.Step != nil && r.Step.Phase == history.Passed:
+			t.written[r.Step.Index] = r.Step.Objects
+			t.unworkable = t.unworkable || r.Step.Verb == "settle" && !settled
+		case r.Mark != nil && r.Mark.Kind == history.Settled:
+			settled = true
 		case r.Request != nil:
 			t.observeRequest(r.Request, step)
 		case news.Edit != nil:
@@ -103,6 +119,7 @@ func (t *trace) observeRequest(r *history.Request, step int) {
 			t.watched[r.Operator] = map[string]bool{}
 		}
 		t.watched[r.Operator][r.Resource] = true
+		t.watchedEverywhere[r.Resource] = t.watchedEverywhere[r.Resource] || r.Namespace == ""
 	}
 	if activity.Writes(r) {
 		t.writes = append(t.writes, &write{Request: r, step: step})

@@ -54,7 +54,7 @@ func planWrites(l *reference, t *trace) []plan {
 		}
 		add := func(kind string, odds int, fault func(scenario.Requests) scenario.Fault) {
 			plans = append(plans, plan{
-				title: kind + " " + what, class: kind + " " + class, odds: odds - penalty,
+				title: kind + " " + what, class: kind + " " + class, odds: odds - penalty, covers: []string{words(kind, at.Verb, at.Resource)},
 				apply: func(steps []scenario.Step, namespace string) []scenario.Step {
 					requests := at.Requests
 					requests.Name = inNamespace(requests.Name, namespace)

@@ -60,7 +60,7 @@ func (b *backend) start(ctx context.Context, spec cluster.Spec) (*simCluster, er
 	b.booting++
 	order := host.Order{
 		LogDir: spec.LogDir, CacheDir: b.cacheDir, Programs: programs.Paths, Minor: programs.Version.Minor,
-		Nodes: spec.Nodes, Images: spec.Images, NoNamespaces: b.noNamespaces,
+		Nodes: spec.Nodes, Images: spec.Images, NoNamespaces: b.noNamespaces, Lasting: spec.Reuse != nil,
 		Processors: max(1, runtime.GOMAXPROCS(0)/(b.booting+len(b.clusters))),
 	}
 	b.mu.Unlock()
@@ -97,15 +97,20 @@ func (b *backend) doWithoutNamespaces(why string) {
 }
 
 func (b *backend) Traits() cluster.Traits {
-	return cluster.Traits{Parallel: b.parallel(), ClusterPerRun: true, StubsByDefault: true, OS: runtime.GOOS, Emulated: []string{"nodes are simulated"}}
+	return cluster.Traits{Parallel: b.parallel(), Capacity: b.capacity(), ClusterPerRun: true, StubsByDefault: true, OS: runtime.GOOS, Emulated: []string{"nodes are simulated"}}
 }
+
+// perRun is the memory that a cluster and its operator may take.
+const perRun = 1 << 30
 
 // parallel allows two runs for each processor, as far as memory goes: a run
 // spends about half of its time waiting.
 func (b *backend) parallel() int {
-	const perRun = 1 << 30
 	return max(1, min(2*runtime.GOMAXPROCS(0), int(memory()/perRun)))
 }
+
+// capacity allows as many again, as far as memory goes.
+func (b *backend) capacity() int { return min(2*b.parallel(), int(memory()/perRun)) }
 
 func (b *backend) Close(ctx context.Context) error {
 	b.mu.Lock()

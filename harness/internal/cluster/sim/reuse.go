@@ -26,6 +26,9 @@ func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Clust
 	if spec.Reuse != nil {
 		return b.lease(ctx, spec)
 	}
+	if err := b.takeIdle(spec).end(ctx); err != nil {
+		return nil, err
+	}
 	c, err := b.start(ctx, spec)
 	if err != nil {
 		return nil, err
@@ -35,17 +38,15 @@ func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Clust
 
 // lease returns an idle cluster that fits spec, or else starts one.
 func (b *backend) lease(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
-	if last := b.takeIdle(spec); last != nil {
-		if last.fits(spec) && last.dropCRDs(ctx, *spec.Reuse) == nil {
-			return &lease{simCluster: last.simCluster, backend: b, spec: spec}, nil
-		}
-		// So there are never more clusters than there were runs at once.
-		if err := last.simCluster.Release(ctx); err != nil {
-			return nil, err
-		}
+	last := b.takeIdle(spec)
+	if last != nil && last.fits(spec) && last.dropCRDs(ctx, *spec.Reuse) == nil {
+		return &lease{simCluster: last.simCluster, backend: b, spec: spec}, nil
+	}
+	if err := last.end(ctx); err != nil {
+		return nil, err
 	}
 	// It logs into its own folder, from where each run gets its part.
-	c, err := b.start(ctx, cluster.Spec{Nodes: spec.Nodes, Images: spec.Images})
+	c, err := b.start(ctx, cluster.Spec{Nodes: spec.Nodes, Images: spec.Images, Reuse: spec.Reuse})
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +67,14 @@ func (b *backend) takeIdle(spec cluster.Spec) *lease {
 	last := b.idle[i]
 	b.idle = slices.Delete(b.idle, i, i+1)
 	return last
+}
+
+// end makes room for a new cluster, so that there are never more than there were runs at once.
+func (l *lease) end(ctx context.Context) error {
+	if l == nil {
+		return nil
+	}
+	return l.simCluster.Release(ctx)
 }
 
 func (l *lease) fits(spec cluster.Spec) bool {

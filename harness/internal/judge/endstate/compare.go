@@ -34,9 +34,26 @@ type Options struct {
 
 const shownFields = 8
 
+// Difference is a finding, and the first field that it names, if any.
+type Difference struct {
+	reports.Finding
+	Field field.Path
+	// Extra means that the clean states do not have that field.
+	Extra bool
+}
+
 // Compare finds where got differs from the clean states. What differs among
 // those is noise, and is not compared.
 func Compare(clean []*State, got *State, options Options) []reports.Finding {
+	var findings []reports.Finding
+	for _, difference := range Differences(clean, got, options) {
+		findings = append(findings, difference.Finding)
+	}
+	return findings
+}
+
+// Differences is Compare, with the fields.
+func Differences(clean []*State, got *State, options Options) []Difference {
 	if len(clean) == 0 || options.Config.Level == "ignore" {
 		return nil
 	}
@@ -45,6 +62,7 @@ func Compare(clean []*State, got *State, options Options) []reports.Finding {
 		c.baseline = "a fresh install"
 	}
 	c.clean, c.got = clean, got
+	c.detour = !c.aged && got.specs.writes > clean[0].specs.writes
 	c.learn()
 	names := map[history.Ref]bool{}
 	for _, state := range append([]*State{c.got}, c.clean...) {
@@ -53,12 +71,12 @@ func Compare(clean []*State, got *State, options Options) []reports.Finding {
 		}
 	}
 	for _, ref := range slices.SortedFunc(maps.Keys(names), graph.CompareRefs) {
-		if !c.hides(ref, nil) && !c.compareObjects(ref) && !c.aged {
+		if !c.hides(ref, nil) && !c.compareObjects(ref) && !c.aged && !c.detour {
 			c.compareCounts(ref)
 		}
 	}
 	// A pod only repeats what is wrong with its workload, so it comes last.
-	slices.SortStableFunc(c.findings, func(a, b reports.Finding) int {
+	slices.SortStableFunc(c.findings, func(a, b Difference) int {
 		return cmp.Compare(strings.Index(a.Object, "Pod/"), strings.Index(b.Object, "Pod/"))
 	})
 	return c.findings
@@ -66,16 +84,16 @@ func Compare(clean []*State, got *State, options Options) []reports.Finding {
 
 type comparison struct {
 	Options
-	except   field.Exceptions
-	aged     bool
-	baseline string
-	clean    []*State
-	got      *State
+	except       field.Exceptions
+	aged, detour bool
+	baseline     string
+	clean        []*State
+	got          *State
 	// noisy holds the fields that vary among the clean runs, and erratic the kinds
 	// whose names do.
 	noisy    map[objectField]bool
 	erratic  map[string]bool
-	findings []reports.Finding
+	findings []Difference
 }
 
 type objectField struct {
@@ -109,7 +127,7 @@ func (c *comparison) compareObjects(ref history.Ref) bool {
 		}
 	}
 	switch {
-	case len(got) != len(want) && c.anotherMember(ref):
+	case len(got) != len(want) && (c.anotherMember(ref) || c.detour && c.leftByDetour(ref, want, got)):
 		return true // nor do its counts compare
 	case len(got) > len(want) && !c.erratic[ref.Kind] && (!c.aged || !keptOnPurpose(got[0])):
 		c.report("ObjectExtra", ref, fmt.Sprintf("%s is there, but not in %s", got[0].ref, c.baseline), tally(len(want), len(got)))
@@ -134,7 +152,7 @@ func (c *comparison) compareFields(ref history.Ref, wantObjects, gotObjects []*o
 		return same(want, got) || c.incomparable(want, got) || c.got.identities[objectField{ref, key}] || c.noisy[objectField{ref, key}] || c.noisy[objectField{ref, path.Unkeyed().String()}] || c.hides(ref, path) ||
 			tellsOfPast(path) || len(c.clean) == 1 && !c.Exact && likelyNoise(path, want, got) ||
 			c.anotherLeader(ref, path, want, got) || c.anotherRole(ref, path) ||
-			traceOfPast(path, want, got) || c.aged && traceOfAge(ref, path, want)
+			traceOfPast(path, want, got) || c.aged && traceOfAge(ref, path, want) || c.detour && c.traceOfDetour(ref, path, want, got)
 	})
 	if len(paths) == 0 {
 		return false
@@ -152,6 +170,10 @@ func (c *comparison) compareFields(ref history.Ref, wantObjects, gotObjects []*o
 	}
 	message := fmt.Sprintf("%s differs from %s in %s", ref, c.baseline, explain.Some(paths))
 	c.report("FieldDiffers", ref, message, lines...)
+	reported, first := &c.findings[len(c.findings)-1], want[paths[0]].path
+	if reported.Field, reported.Extra = first, first == nil; reported.Extra {
+		reported.Field = got[paths[0]].path
+	}
 	return true
 }
 
@@ -219,5 +241,5 @@ func (c *comparison) report(reason string, ref history.Ref, message string, line
 	// An object that this run never had is explained by its resource.
 	subject := cmp.Or(c.got.counts[ref], c.got.counts[c.root(ref)], &count{}).last
 	finding.Explanation = append(lines, c.got.explainer.Object(subject).Lines...)
-	c.findings = append(c.findings, finding)
+	c.findings = append(c.findings, Difference{Finding: finding})
 }

@@ -25,6 +25,7 @@ type State struct {
 	digestKey string
 	// identities are the fields that tell like members apart.
 	identities map[objectField]bool
+	specs      specs
 }
 
 type object struct {
@@ -42,6 +43,8 @@ type count struct {
 	// last is the real name of the latest.
 	last  history.Ref
 	lives []life
+	// resource marks a top-level custom resource.
+	resource bool
 	// disturbed counts the steps' patches, and the deletions that were not an
 	// operator's: by a fault, a step or the garbage collector. Each may call for
 	// one more replacement.
@@ -93,7 +96,8 @@ func upTo(records iter.Seq2[history.Record, error], ends func(history.MarkKind) 
 				patched[ref]++
 			}
 		}
-		if edit := w.Observe(record).Edit; edit != nil && edit.Object.BornVersion == edit.Version {
+		edit := w.Observe(record).Edit
+		if state.specs.observe(record, edit); edit != nil && edit.Object.BornVersion == edit.Version {
 			born = append(born, birth{edit.Object, record.Change.Object.Object, w.Step.Index})
 		}
 		if record.Change != nil {
@@ -102,6 +106,7 @@ func upTo(records iter.Seq2[history.Record, error], ends func(history.MarkKind) 
 	}
 	state.at, state.digestKey, state.explainer = w.Now, w.Header.DigestKey, explain.New(w, w.Now, nil, nil)
 	names.learn(born)
+	state.specs.count(w)
 	for _, b := range born {
 		if compared(w, b.Object) {
 			state.add(w, names, b.Object)
@@ -142,7 +147,7 @@ func (s *State) add(w *activity.World, names *namer, o *graph.Object) {
 		s.counts[ref] = &count{}
 	}
 	n := s.counts[ref]
-	n.last = o.Ref
+	n.last, n.resource = o.Ref, w.Root(o) == o
 	deleted := o.Deletion != nil && o.Deletion.By.Known()
 	n.lives = append(n.lives, life{made: o.Creator.Known(), deleted: deleted})
 	if o.Deletion != nil && !deleted {

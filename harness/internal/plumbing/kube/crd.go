@@ -78,7 +78,9 @@ func (c *Client) Age(ctx context.Context, kind schema.GroupVersionKind) {
 	}
 	conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
 	for i, condition := range conditions {
-		if fields, _ := condition.(map[string]any); fields["type"] == string(apiextensionsv1.Established) {
+		fields, _ := condition.(map[string]any)
+		since, _ := time.Parse(time.RFC3339, fmt.Sprint(fields["lastTransitionTime"]))
+		if fields["type"] == string(apiextensionsv1.Established) && time.Since(since) < 5*time.Second {
 			patch := fmt.Appendf(nil, `[{"op": "replace", "path": "/status/conditions/%d/lastTransitionTime", "value": %q}]`, i, time.Now().Add(-time.Minute).UTC().Format(time.RFC3339))
 			_, _ = c.Dynamic.Resource(CRDs).Patch(ctx, name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: Manager}, "status")
 		}

@@ -21,7 +21,7 @@ func deployManifests(ctx context.Context, r *release) error {
 	var objects []*unstructured.Unstructured
 	places := map[*unstructured.Unstructured]scenario.Pos{}
 	for _, path := range r.spec.Manifests {
-		documents, err := r.set.env.reader().Read(path)
+		documents, err := r.set.env.Manifests.Read(r.set.env.reader(), path)
 		if err != nil {
 			return err
 		}
@@ -36,6 +36,11 @@ func deployManifests(ctx context.Context, r *release) error {
 	}
 	sortForInstall(objects)
 	for _, obj := range objects {
+		if has := r.set.env.HasCRD; has != nil && kube.IsCRD(obj) && has(obj.GetName()) {
+			obj.SetNamespace("")
+			r.wrote(obj)
+			continue
+		}
 		obj.SetNamespace(cmp.Or(obj.GetNamespace(), r.spec.Namespace))
 		stored, err := r.set.env.Kube.Apply(ctx, obj)
 		if err != nil {

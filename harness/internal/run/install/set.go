@@ -25,6 +25,10 @@ type Env struct {
 	History history.Recorder
 	Vars    scenario.Vars
 	Offline bool
+	// Manifests may be nil.
+	Manifests *manifest.Cache
+	// HasCRD, if set, tells the CRDs that the cluster has kept from the same install in an earlier run.
+	HasCRD func(name string) bool
 	// Dir is a private folder for credentials.
 	Dir string
 	// Route says where an operator finds the API server. It is asked once for

@@ -31,13 +31,17 @@ var idleControllers = []string{"nodeipam", "ttl", "attachdetach", "csrcleaner"}
 func (c Config) flags(name string) []string {
 	switch name {
 	case Etcd:
+		// A lone member still sits out an election before it serves, and each tick costs processor time.
+		tick := 10
+		if c.Lasting {
+			tick = 100
+		}
 		return []string{
 			"--data-dir=etcd-data", "--unsafe-no-fsync", "--log-level=warn",
 			"--listen-client-urls=unix://" + etcdSocket, "--advertise-client-urls=unix://" + etcdSocket,
 			"--listen-peer-urls=" + etcdPeers, "--initial-advertise-peer-urls=" + etcdPeers,
 			"--initial-cluster=default=" + etcdPeers,
-			// A lone member still sits out an election before it serves.
-			"--heartbeat-interval=10", "--election-timeout=50",
+			"--heartbeat-interval=" + strconv.Itoa(tick), "--election-timeout=" + strconv.Itoa(5*tick),
 		}
 	case apiServer:
 		return c.apiServerFlags()

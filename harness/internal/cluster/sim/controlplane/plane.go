@@ -42,6 +42,8 @@ type Config struct {
 	// Processors, if set, is how many each program may use. Threads beyond a
 	// cluster's share of the machine only spend time on looking for work.
 	Processors int
+	// Lasting makes it cheap to keep, at the cost of a slower start.
+	Lasting bool
 	// Fail is told when a program dies or hangs.
 	Fail func(error)
 }

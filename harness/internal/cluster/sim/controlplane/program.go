@@ -18,6 +18,9 @@ import (
 // first second, while the heap is small and so is collected again and again.
 func (c Config) environment() []string {
 	env := []string{"GOGC=400", "GOMEMLIMIT=1GiB"}
+	if c.Lasting {
+		env[0] = "GOGC=150"
+	}
 	if c.Processors > 0 {
 		env = append(env, fmt.Sprint("GOMAXPROCS=", c.Processors))
 	}

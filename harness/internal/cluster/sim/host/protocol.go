@@ -44,6 +44,8 @@ type Order struct {
 	Images cluster.Images
 	// Processors is the cluster's share of the machine.
 	Processors int
+	// Lasting means that it is for many runs.
+	Lasting bool
 	// NoNamespaces is empty if the process has its own. Or it is the cause and the cure.
 	NoNamespaces string
 }

@@ -35,7 +35,7 @@ checks:
 steps:
   - install: {name: op, helm: {chart: ./chart, values: {image: {tag: "${release}"}, secure: "${secure}", debug: no}}}
   - install: {name: local, run: [./bin/op, --verbose], dir: work, manifests: [crds], serviceAccount: op, namespace: ops, env: {PEER: "${peer}"}}
-  - apply: db.yaml
+  - {apply: db.yaml, with: {object: Database/db, merge: {spec: {size: 2Gi}}}}
   - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: notes}, data: {literal: "$${size}", ratio: "r${ratio}", answer: yes}}
   - name: ready
     expect: {object: StatefulSet/db, match: {status: {readyReplicas: "${replicas}"}}, within: 10s, for: 1s}

@@ -3,3 +3,4 @@ steps:
   - expect: {objects: Pod, absent: true}
   - apply: last.yaml
   - uninstall: op
+  - settle: {lenient: true}

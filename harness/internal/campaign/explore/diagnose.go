@@ -1,0 +1,149 @@
+package explore
+
+import (
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
+	"github.com/seatrial/seatrial/harness/internal/run"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
+	"github.com/seatrial/seatrial/reports"
+)
+
+// The checks that plans treat apart.
+const (
+	noCrash    = "no-crash"
+	keepsData  = "keeps-data"
+	quiesces   = "quiesces"
+	cleansUp   = "cleans-up"
+	idempotent = "idempotent"
+)
+
+// diagnosis is what the history of a plan's run shows.
+type diagnosis struct {
+	// symptom is equal for runs that fail alike, and empty for one that does not fail.
+	symptom string
+	// excuse is set instead if the failure is not the operator's.
+	excuse string
+	// differs says how a child is wrong, where the findings only show what came of that.
+	differs string
+	// unworkable means that a spec on the way did not work.
+	unworkable bool
+}
+
+var (
+	// generated is the random end of a name, such as a pod's.
+	generated = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
+	// frame is a place in a stack trace, and library one that is not the operator's own.
+	frame   = regexp.MustCompile(`[\w./@-]+\.\w+(:|", line )\d+`)
+	library = regexp.MustCompile(`/(runtime|k8s\.io|sigs\.k8s\.io|site-packages)/`)
+)
+
+func failing(findings []reports.Finding) []reports.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f reports.Finding) bool { return f.Severity != reports.SeverityFail })
+}
+
+// diagnose reads the history in dir, of a run of s that has these findings.
+func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.Finding) (diagnosis, error) {
+	if findings = failing(findings); len(findings) == 0 && a.halves == nil {
+		return diagnosis{}, nil
+	}
+	t, err := readTrace(history.Read(filepath.Join(dir, history.FileName)), s.Steps)
+	if err != nil {
+		return diagnosis{}, err
+	}
+	d := diagnosis{unworkable: t.unworkable}
+	if len(findings) == 0 {
+		return d, nil
+	}
+	// Nothing excuses these, and they must not hide behind a known failure that came first.
+	if i := slices.IndexFunc(findings, func(f reports.Finding) bool { return f.Check == noCrash || f.Check == keepsData }); i >= 0 {
+		d.symptom = words(symptomOf(findings[i]), placeOf(findings[i]))
+		return d, nil
+	}
+	excuse := notReached
+	if a.excuse != nil {
+		excuse = firstOf(notReached, a.excuse)
+	}
+	if d.excuse = excuse(failure{t, findings, a.resource}); d.excuse != "" {
+		return d, nil
+	}
+	switch first := findings[0]; {
+	case a.drift && first.Check == endstate.SameEndState:
+		// Which child it was is the plan's choice, and says nothing of the cause.
+		d.symptom = words("drift", first.Reason, first.Cause)
+	case a.resource == nil:
+		d.symptom = symptomOf(first)
+	case slices.ContainsFunc(findings, func(f reports.Finding) bool { return f.Check == quiesces }):
+		d.symptom = quiesces // a loop shows now in this object, now in that
+	case first.Check == "expect":
+		d.symptom = words("unmet", a.covers[0])
+	default:
+		// What is wrong with a child says more of the cause than what has come of that.
+		if d.symptom = symptomOf(first); !t.wroteAll(s.Steps) {
+			break
+		}
+		differences, err := differential.Compare(dir, a.clean, run.CheckConfigs(s)[endstate.SameEndState])
+		if len(differences) == 0 {
+			return d, err
+		}
+		if d.symptom = t.symptomOf(differences[0]); first.Check == "converges" {
+			d.differs = differences[0].Message
+		}
+	}
+	return d, nil
+}
+
+func symptomOf(f reports.Finding) string {
+	return words(f.Reason, family(generated.ReplaceAllString(f.Object, "")))
+}
+
+// placeOf is where an operator's own code crashed, if its log tells.
+func placeOf(f reports.Finding) string {
+	for _, place := range frame.FindAllString(strings.Join(f.Explanation, "\n"), -1) {
+		if !library.MatchString(place) && strings.Contains(place, "/") {
+			return path.Base(place)
+		}
+	}
+	return ""
+}
+
+func (t *trace) symptomOf(first endstate.Difference) string {
+	child := family(first.Object)
+	switch {
+	case first.Reason != "FieldDiffers":
+		return words(first.Reason, child)
+	case !t.updated(first.Object):
+		return words("not updated", child)
+	case first.Extra:
+		return words("kept in", child)
+	default:
+		return words(first.Field.Unkeyed().String(), "of", child)
+	}
+}
+
+func (t *trace) wroteAll(steps []scenario.Step) bool {
+	for i, step := range slices.Backward(steps) {
+		if acts(step) {
+			_, passed := t.written[i]
+			return passed
+		}
+	}
+	return true
+}
+
+// updated reports whether an operator has changed an object since the last step that wrote.
+func (t *trace) updated(object string) bool {
+	last := 0
+	for _, e := range t.edits {
+		last = max(last, e.step)
+	}
+	return slices.ContainsFunc(t.edits, func(e *edit) bool {
+		return e.step == last && e.Writer.Known() && t.portable(e.Object.String()) == object
+	})
+}

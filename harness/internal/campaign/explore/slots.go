@@ -1,0 +1,63 @@
+package explore
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// stillness is how long nothing must have changed in a run for it to count as only waiting.
+const stillness = 300 * time.Millisecond
+
+// slots lets runs begin, the urgent ones first. One that only waits leaves its
+// share of the processors to the next, and holds nothing but its cluster.
+type slots struct {
+	// working and open bound the runs that are at work, and all of them.
+	working, open int
+	// A run that waits holds one of these while it is the first in its queue.
+	ordinary, urgent chan struct{}
+
+	mu   sync.Mutex
+	runs map[*watcher]bool
+}
+
+func newSlots(working, open int) *slots {
+	return &slots{working: working, open: open, ordinary: make(chan struct{}, 1), urgent: make(chan struct{}, 1), runs: map[*watcher]bool{}}
+}
+
+// enter returns once the run that w watches may begin. It must then leave.
+func (s *slots) enter(ctx context.Context, w *watcher, urgent bool) error {
+	turn := s.ordinary
+	if urgent {
+		turn = s.urgent
+	}
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return wait.PollUntilContextCancel(ctx, stillness/6, true, func(ctx context.Context) (bool, error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		working := 0
+		for run := range s.runs {
+			if run.still() < stillness {
+				working++
+			}
+		}
+		if working >= s.working || len(s.runs) >= s.open || !urgent && len(s.urgent) > 0 || ctx.Err() != nil {
+			return false, nil
+		}
+		s.runs[w] = true
+		return true, nil
+	})
+}
+
+func (s *slots) leave(w *watcher) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.runs, w)
+}
