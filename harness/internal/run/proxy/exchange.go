@@ -133,8 +133,12 @@ func (x *exchange) replied(reply *http.Response) error {
 	if x.doomed() {
 		return errWithheld
 	}
-	if x.call.Verb == "watch" && reply.StatusCode == http.StatusOK {
+	switch {
+	case x.call.Verb != "watch":
+	case reply.StatusCode == http.StatusOK:
 		x.proxy.follow(x.call, reply)
+	case reply.StatusCode == http.StatusSwitchingProtocols:
+		x.proxy.followWebSocket(x.call, reply)
 	}
 	return nil
 }
