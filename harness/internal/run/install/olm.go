@@ -97,6 +97,9 @@ func (r *release) prepareOLM(ctx context.Context) error {
 	if err := r.bundle.checkCRDs(r.knownCRDs); err != nil {
 		return err
 	}
+	if err := r.checkResources(ctx); err != nil {
+		return err
+	}
 	r.set.emulate("OLM: Seatrial installed the bundle as OLM would, without a catalog or OLM's controllers")
 	if definition := csvDefinition(); !r.knownCRDs.Has(definition.GetName()) {
 		_, err := r.set.env.Kube.Apply(ctx, definition)

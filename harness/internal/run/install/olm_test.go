@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -49,6 +50,15 @@ func TestBundleFromInstallToUninstall(t *testing.T) {
 	}
 	assert.Empty(t, r.names("ClusterRole", "olm.owner"))
 	assert.NoError(t, r.createWidget(), "the CRD stays")
+
+	strict := t.TempDir()
+	require.NoError(t, os.CopyFS(strict, os.DirFS("testdata/bundle")))
+	crd, err := os.ReadFile(strict + "/manifests/crd.yaml")
+	require.NoError(t, err)
+	crd = bytes.Replace(crd, []byte("{type: object}"), []byte("{type: object, required: [size], properties: {size: {type: integer}}}"), 1)
+	require.NoError(t, os.WriteFile(strict+"/manifests/crd.yaml", crd, 0o600))
+	err = r.Install(r.ctx, scenario.Install{Name: "strict", OLM: &scenario.OLM{Bundle: strict}})
+	assert.ErrorContains(t, err, "too strict for Widget/w")
 }
 
 func TestBundleOverwritesWhatAChartOwns(t *testing.T) {
@@ -92,6 +102,7 @@ func TestBundleFollowsBySkips(t *testing.T) {
 func TestBundleForAllNamespacesWithConversion(t *testing.T) {
 	b := readVersion(t, "1")
 	b.csv.Spec.InstallModes[0].Supported, b.csv.Spec.InstallModes[1].Supported = false, true
+	b.csv.Spec.CustomResourceDefinitions.Owned = []operatorsv1alpha1.CRDDescription{{Name: "widgets.example.com"}}
 	webhook := &b.csv.Spec.WebhookDefinitions[0]
 	webhook.Type, webhook.ConversionCRDs = "ConversionWebhook", []string{"widgets.example.com"}
 	plan, err := planOf(b)

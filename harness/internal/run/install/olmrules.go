@@ -1,10 +1,13 @@
 package install
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -13,9 +16,6 @@ import (
 
 // checkWebhooks returns an error for a definition that makes OLM fail the CSV.
 func checkWebhooks(csv *operatorsv1alpha1.ClusterServiceVersion) error {
-	narrower := slices.ContainsFunc(csv.Spec.InstallModes, func(mode operatorsv1alpha1.InstallMode) bool {
-		return mode.Supported && mode.Type != operatorsv1alpha1.InstallModeTypeAllNamespaces
-	})
 	names := sets.New[string]()
 	for _, webhook := range csv.Spec.WebhookDefinitions {
 		name := webhook.GenerateName
@@ -23,15 +23,47 @@ func checkWebhooks(csv *operatorsv1alpha1.ClusterServiceVersion) error {
 			return fmt.Errorf("webhook %s is defined twice", name)
 		}
 		names.Insert(name)
-		if webhook.Type == operatorsv1alpha1.ConversionWebhook && narrower {
-			return fmt.Errorf("webhook %s converts, which OLM allows a CSV that supports AllNamespaces alone", name)
+		err := checkRules(webhook.Rules)
+		if webhook.Type == operatorsv1alpha1.ConversionWebhook {
+			err = cmp.Or(err, checkConversion(csv, webhook.ConversionCRDs))
 		}
-		for _, rule := range webhook.Rules {
-			for _, group := range rule.APIGroups {
-				if group == "*" || group == operatorsv1alpha1.GroupName {
-					return fmt.Errorf("webhook %s: OLM allows no rule for the group %q", name, group)
-				}
+		if err != nil {
+			return fmt.Errorf("webhook %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// checkRules keeps a webhook from standing in the way of OLM, or of its own removal.
+func checkRules(rules []admissionregistrationv1.RuleWithOperations) error {
+	for _, rule := range rules {
+		for _, group := range rule.APIGroups {
+			if group == "*" || group == operatorsv1alpha1.GroupName {
+				return fmt.Errorf("OLM allows no rule for the group %q", group)
 			}
+		}
+		// OLM does spell these as kinds, and so lets the resources' real names pass.
+		for _, resource := range []string{"*", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"} {
+			if slices.Contains(rule.APIGroups, admissionregistrationv1.GroupName) && slices.Contains(rule.Resources, resource) {
+				return fmt.Errorf("OLM allows no rule for %q in the group %s", resource, admissionregistrationv1.GroupName)
+			}
+		}
+	}
+	return nil
+}
+
+func checkConversion(csv *operatorsv1alpha1.ClusterServiceVersion, crds []string) error {
+	for _, mode := range csv.Spec.InstallModes {
+		if mode.Supported && mode.Type != operatorsv1alpha1.InstallModeTypeAllNamespaces {
+			return errors.New("it converts, which OLM allows a CSV that supports AllNamespaces alone")
+		}
+	}
+	if len(crds) == 0 {
+		return errors.New("it converts, so OLM wants a CRD in its conversionCRDs")
+	}
+	for _, name := range crds {
+		if !slices.ContainsFunc(csv.Spec.CustomResourceDefinitions.Owned, func(crd operatorsv1alpha1.CRDDescription) bool { return crd.Name == name }) {
+			return fmt.Errorf("it converts %s, which the CSV does not own", name)
 		}
 	}
 	return nil
