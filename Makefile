@@ -91,18 +91,20 @@ fuzz:
 		go test -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) -fuzzminimizetime 0 ./harness/internal/$$reader; \
 	done
 
-# An archive holds the source too: the bundled scenarios compile their operator from it.
+# An archive brings the programs that a run needs, and the source that the bundled scenarios name.
 SOURCE := cmd docs fixtures harness operator reports scenarios Makefile go.mod go.sum $(wildcard README.md LICENSE)
+DIST   ?= dist
 dist:
-	rm -rf dist
+	rm -f $(DIST)/seatrial-*.tar.gz
 	set -e; for platform in $(PLATFORMS); do \
-		name=seatrial-$(VERSION)-$${platform%/*}-$${platform#*/}; mkdir -p dist/$$name; \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -o dist/$$name/seatrial \
+		name=seatrial-$(VERSION)-$${platform%/*}-$${platform#*/}; rm -rf $(DIST)/$$name; mkdir -p $(DIST)/$$name; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -o $(DIST)/$$name/seatrial \
 			-ldflags '-s -w -X github.com/seatrial/seatrial/harness/internal/campaign.release=$(VERSION)' ./cmd/seatrial; \
-		tar -cf - --exclude reports/out --exclude seatrial-out $(SOURCE) | tar -xf - -C dist/$$name; \
-		tar -czf dist/$$name.tar.gz -C dist $$name; rm -r dist/$$name; \
+		tar -cf - --exclude reports/out --exclude seatrial-out $(SOURCE) | tar -xf - -C $(DIST)/$$name; \
+		go run ./harness/internal/cluster/ship $$platform $(DIST)/$$name cmd/operator cmd/operand; \
+		tar -czf $(DIST)/$$name.tar.gz -C $(DIST) $$name; rm -r $(DIST)/$$name; \
 	done
-	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >checksums.txt
+	cd $(DIST) && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >checksums.txt
 
 # Two shards of the reported cases, as an Indexed Job on a kind cluster.
 shards: build

@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/kind"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -28,4 +32,38 @@ func (f *selectFlags) setting(cmd *cobra.Command) (scenario.Setting, error) {
 	}
 	readVersionFlags(cmd, &options)
 	return campaign.SettingOf(cmd.Context(), f.backend, options)
+}
+
+// suitMachine changes the defaults where sim has no namespaces, for scenarios
+// that want them: to kind if an engine answers, and else to one run at a time,
+// because local processes share the machine's ports.
+func (f *selectFlags) suitMachine(cmd *cobra.Command, selection campaign.Selection) error {
+	flags := cmd.Flags()
+	if f.backend != "sim" || flags.Lookup("parallel") == nil {
+		return nil
+	}
+	refusal, _ := sim.NoNamespaces() // each run reports an error
+	if refusal == "" || !wantNamespaces(selection, offline(cmd)) {
+		return nil
+	}
+	if !flags.Changed("backend") && !flags.Changed("control-plane") {
+		if engine, err := kind.Engine(cmd.Context()); err == nil {
+			cmd.PrintErrf("This machine allows sim no namespaces, and %s answers, so the backend is kind.\n", engine)
+			return flags.Set("backend", "kind")
+		}
+	}
+	if flags.Changed("parallel") {
+		return nil
+	}
+	return flags.Set("parallel", "1")
+}
+
+// wantNamespaces leaves mistakes to the selection that follows.
+func wantNamespaces(selection campaign.Selection, offline bool) bool {
+	selection.Setting = scenario.Setting{Namespace: "default", Backend: "sim", Offline: offline}
+	cases, _ := selection.Cases()
+	return slices.ContainsFunc(cases, func(c scenario.Case) bool {
+		bound, err := c.Bind(selection.Setting)
+		return err == nil && len(bound.Skip) == 0 && sim.WantsNamespaces(bound)
+	})
 }

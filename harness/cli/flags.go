@@ -56,8 +56,12 @@ func (f *selectFlags) selection(cmd *cobra.Command, paths []string) (campaign.Se
 		}
 		vars[name] = value
 	}
-	setting, err := f.setting(cmd)
-	return campaign.Selection{Paths: paths, Vars: vars, Names: f.names, Labels: strings.Join(f.labels, ","), Setting: setting}, err
+	selection := campaign.Selection{Paths: paths, Vars: vars, Names: f.names, Labels: strings.Join(f.labels, ",")}
+	err := f.suitMachine(cmd, selection)
+	if err == nil {
+		selection.Setting, err = f.setting(cmd)
+	}
+	return selection, err
 }
 
 func (f *selectFlags) cases(cmd *cobra.Command, paths []string) ([]scenario.Case, error) {

@@ -72,6 +72,11 @@ func (s *Session) execute(ctx context.Context, job Job, bound *scenario.Scenario
 	if len(bound.Skip) > 0 {
 		return run.Credentials(job.Case.ID, bound), &cluster.UnsupportedError{Reason: bound.Skip[0].Reason}
 	}
+	if backend, ok := s.runner.Backend.(cluster.Screener); ok {
+		if err := backend.Screen(bound); err != nil {
+			return run.Credentials(job.Case.ID, bound), err
+		}
+	}
 	dir := s.Path(job.Dir)
 	result, err := differential.Trial{
 		Runner: s.runner, Clean: job.Clean, Bind: func() (*scenario.Scenario, error) { return s.bind(job) },

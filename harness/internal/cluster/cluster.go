@@ -53,6 +53,12 @@ type Backend interface {
 	Close(ctx context.Context) error
 }
 
+// Screener is a backend that can tell from a scenario that it cannot run it.
+type Screener interface {
+	// Screen returns an UnsupportedError before anything is built or downloaded.
+	Screen(*scenario.Scenario) error
+}
+
 // Traits are what a backend is like. Nothing above it goes by its name.
 type Traits struct {
 	// Parallel is how many runs at once the backend and this machine bear.

@@ -1,9 +1,13 @@
 package cluster
 
 import (
+	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -15,10 +19,40 @@ type Image struct {
 	// Binary is the program's absolute path. It is the image's entry point, and
 	// also stands in for the program that a container's command names.
 	Binary string
-	Stub   *scenario.Stub
+	// IsCommand means that Binary is a path in the container, which sees this
+	// machine's Trees there. Args follow it.
+	IsCommand   bool
+	Args, Trees []string
+	// Files are files and folders of this machine, by their paths in the container.
+	Files map[string]string
+	Stub  *scenario.Stub
 	// Archive is the path of a whole image, as docker save writes it.
 	Archive string
-	Env     map[string]string
+	// Unpacked is set for an Archive, by a backend that has no container runtime.
+	Unpacked *Unpacked
+	Env      map[string]string
+}
+
+// Unpacked is an image as a folder.
+type Unpacked struct {
+	Root, WorkingDir string
+	Entrypoint, Cmd  []string
+}
+
+// HasProgram reports whether the image's containers are real processes.
+func (i Image) HasProgram() bool { return i.Binary != "" || i.Archive != "" }
+
+// Launch says how a container's command leads to Binary.
+func (i Image) Launch() wire.Launch {
+	return wire.Launch{
+		Entry: append([]string{i.Binary}, i.Args...), Command: i.IsCommand,
+		Files: slices.Sorted(maps.Keys(i.Files)), Trees: i.Trees,
+	}
+}
+
+// Content differs between entries whose images would.
+func (i Image) Content() string {
+	return fmt.Sprintf("%q %q %q %t %q %q", i.Binary, i.Args, i.Files, i.Stub != nil, i.Archive, i.Env)
 }
 
 // Images are the entries of one scenario.
@@ -33,7 +67,7 @@ func (images Images) Find(ref string) (Image, bool) {
 			best = image
 		}
 	}
-	return best, best.Binary != "" || best.Stub != nil || best.Archive != ""
+	return best, best.HasProgram() || best.Stub != nil
 }
 
 func (i Image) matches(ref string) bool {

@@ -66,7 +66,7 @@ func (e encoder) value(v reflect.Value, f field) *yaml.Node {
 	case v.Kind() == reflect.Map:
 		n := &yaml.Node{Kind: yaml.MappingNode}
 		for _, key := range slices.SortedFunc(v.Seq(), func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) }) {
-			n.Content = append(n.Content, e.text(key.String()), e.value(v.MapIndex(key), field{}))
+			n.Content = append(n.Content, e.text(key.String()), e.value(v.MapIndex(key), field{tag: f.tag}))
 		}
 		return n
 	case v.Kind() == reflect.Slice:

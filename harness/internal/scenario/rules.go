@@ -200,12 +200,6 @@ func (c *Cluster) finish(d *decoder, n *yamltree.Node, _ string) {
 	}
 }
 
-func (i *Image) finish(d *decoder, n *yamltree.Node, key string) {
-	d.oneOf(n, key, "go", "binary", "stub", "archive", "registry")
-	// So that a variable can name a local build, and by default leave the published image.
-	i.Registry = i.Go == "" && i.Binary == "" && i.Stub == nil && i.Archive == ""
-}
-
 func (a *StubAnswer) finish(d *decoder, n *yamltree.Node, _ string) {
 	if n.Get("cel") != nil {
 		d.refuse(n, "cannot go with cel, which gives the body", "body")

@@ -106,12 +106,16 @@ type StorageClass struct {
 	Reclaim    corev1.PersistentVolumeReclaimPolicy `yaml:"reclaim,omitempty" enum:"Delete,Retain"`
 }
 
-// Image says where an image comes from. Exactly one of Go, Binary, Stub and
-// Registry is set.
+// Image says where an image comes from. Exactly one of Go, Binary, Command,
+// Stub, Archive and Registry is set.
 type Image struct {
 	Go     string `yaml:"go,omitempty" is:"path"`
 	Binary string `yaml:"binary,omitempty" is:"path"`
-	Stub   *Stub  `yaml:"stub,omitempty"`
+	// Command is a program of this machine, or one of Files, with its arguments.
+	Command []string `yaml:"command,omitempty"`
+	// Files are files and folders of this machine, by their paths in the container.
+	Files map[string]string `yaml:"files,omitempty" is:"path"`
+	Stub  *Stub             `yaml:"stub,omitempty"`
 	// Archive is a whole image, as docker save writes it, in place of a pull.
 	Archive string `yaml:"archive,omitempty" is:"path"`
 	// Registry pulls the image as it is, although a wider pattern matches it.

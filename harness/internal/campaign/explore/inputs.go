@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +30,8 @@ func inputs(ctx context.Context, session *campaign.Session, trials []trial) stri
 		lines = append(lines, string(text))
 		paths := filesOf(t.bound.Steps)
 		for _, built := range images {
-			paths = append(paths, built.Binary)
+			paths = append(paths, built.Binary, built.Archive)
+			paths = slices.AppendSeq(paths, maps.Values(built.Files))
 		}
 		for _, path := range paths {
 			lines = append(lines, digests(path)...)

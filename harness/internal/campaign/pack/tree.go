@@ -47,7 +47,10 @@ func (t tree) addScenarios(ctx context.Context, o Order) error {
 		if err != nil {
 			return err
 		}
-		for _, entry := range s.Images {
+		for pattern, entry := range s.Images {
+			if len(entry.Command) > 0 {
+				return fmt.Errorf("image %s: a command needs this machine's programs, which are not packed; give it an archive", pattern)
+			}
 			if path := entry.Go + entry.Binary; path != "" {
 				entries[path] = entry
 			}

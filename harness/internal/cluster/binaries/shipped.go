@@ -37,3 +37,9 @@ func (p Program) atHand(ctx context.Context, log *slog.Logger) (dir string, ok b
 	dir, err := p.find(ctx, log, func(_, _ string) error { return errNotCached })
 	return dir, err == nil
 }
+
+// IsAtHand reports whether Build would compile nothing.
+func (p Program) IsAtHand(ctx context.Context) bool {
+	_, ok := p.atHand(ctx, slog.New(slog.DiscardHandler))
+	return ok
+}

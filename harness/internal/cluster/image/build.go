@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -32,17 +31,7 @@ func BuildFor(ctx context.Context, goos string, entries map[string]scenario.Imag
 	defer stopwatch.Pause(ctx)()
 	var images cluster.Images
 	for _, pattern := range slices.Sorted(maps.Keys(entries)) {
-		entry := entries[pattern]
-		image := cluster.Image{Pattern: pattern, Binary: entry.Binary, Stub: entry.Stub, Archive: entry.Archive, Env: entry.Env}
-		var err error
-		switch {
-		case entry.Go != "":
-			image.Binary, err = compileOnce(ctx, target{entry.Go, goos}, log)
-		case entry.Binary != "":
-			err = checkExecutable(entry.Binary)
-		case entry.Archive != "":
-			_, err = readArchive(entry.Archive, nil)
-		}
+		image, err := buildEntry(ctx, goos, pattern, entries[pattern], log)
 		if err != nil {
 			return nil, fmt.Errorf("image %s: %w", pattern, err)
 		}
@@ -51,25 +40,30 @@ func BuildFor(ctx context.Context, goos string, entries map[string]scenario.Imag
 	return images, nil
 }
 
-func checkExecutable(path string) error {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return err
-	case !info.Mode().IsRegular():
-		return fmt.Errorf("%s is not a file; for a Go package, write go instead of binary", path)
-	case info.Mode()&0o111 == 0:
-		return fmt.Errorf("%s is not executable", path)
+func buildEntry(ctx context.Context, goos, pattern string, entry scenario.Image, log *slog.Logger) (image cluster.Image, err error) {
+	image = cluster.Image{Pattern: pattern, Binary: entry.Binary, Stub: entry.Stub, Archive: entry.Archive, Env: entry.Env}
+	if image.Files, err = findFiles(entry.Files); err != nil {
+		return image, err
 	}
-	return nil
+	switch {
+	case entry.Go != "":
+		image.Binary, err = compileOnce(ctx, target{entry.Go, goos}, log)
+	case entry.Binary != "":
+		err = checkExecutable(entry.Binary, goos)
+		// A script that is given an image's files is there to start this machine's programs.
+		if len(entry.Files) > 0 && interpreter(entry.Binary) != "" && goos == runtime.GOOS {
+			image.Trees = treesOf(interpreter(entry.Binary), nil)
+		}
+	case len(entry.Command) > 0:
+		err = findCommand(&image, entry.Command, goos)
+	case entry.Archive != "":
+		_, err = readArchive(entry.Archive, nil)
+	}
+	return image, err
 }
 
 // target is a main package, as its folder or its one file, and the system to build it for.
 type target struct{ path, goos string }
-
-// Prebuilt, added to the path of a go entry, names a folder that holds its program.
-// Where there is one, nothing is compiled.
-const Prebuilt = ".seatrial-prebuilt"
 
 var (
 	// compiled maps each target to its binary.
@@ -79,11 +73,12 @@ var (
 )
 
 func compileOnce(ctx context.Context, t target, log *slog.Logger) (string, error) {
-	if files, _ := os.ReadDir(t.path + Prebuilt); len(files) == 1 {
-		return filepath.Join(t.path+Prebuilt, files[0].Name()), nil
-	}
 	if binary, ok := compiled.Load(t); ok {
 		return binary.(string), nil
+	}
+	if binary, ok := t.prebuilt(); ok {
+		compiled.Store(t, binary)
+		return binary, nil
 	}
 	// The lock below would tell the user that this process waits for another.
 	select {

@@ -5,11 +5,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -85,4 +88,40 @@ func TestBuildFindsTheModuleBehindALink(t *testing.T) {
 	images, err := Build(t.Context(), map[string]scenario.Image{"op:1": {Go: link + "/manager"}}, quiet)
 	require.NoError(t, err)
 	assert.FileExists(t, images[0].Binary)
+}
+
+func TestAProgramOfAnotherSystemIsRefused(t *testing.T) {
+	entries := map[string]scenario.Image{"op:1": {Binary: write(t, t.TempDir()+"/manager", "\xcf\xfa\xed\xfe\x0c", 0o755)}}
+	_, err := BuildFor(t.Context(), "linux", entries, quiet)
+	assert.ErrorContains(t, err, "manager is a program for darwin, and the nodes run linux")
+	_, err = BuildFor(t.Context(), "darwin", entries, quiet)
+	assert.NoError(t, err)
+}
+
+func TestACommandBringsWhereItIsInstalled(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir+"/python/bin/python3", "#!/bin/sh\n", 0o755)
+	write(t, dir+"/venv/bin/kopf", "#!"+dir+"/venv/bin/python\n", 0o755)
+	require.NoError(t, os.Symlink("../../python/bin/python3", dir+"/venv/bin/python"))
+	t.Setenv("PATH", dir+"/venv/bin")
+	images, err := Build(t.Context(), map[string]scenario.Image{"op:1": {Command: []string{"kopf", "run", write(t, dir+"/src/op.py", "", 0o644), "/tmp"}}}, quiet)
+	require.NoError(t, err)
+	assert.Equal(t, dir+"/venv/bin/kopf", images[0].Binary)
+	own := slices.DeleteFunc(images[0].Trees, func(tree string) bool { return slices.Contains(wire.SystemTrees, tree) })
+	assert.Equal(t, []string{dir + "/python", dir + "/src", dir + "/venv"}, own)
+
+	_, err = Build(t.Context(), map[string]scenario.Image{"op:1": {Command: []string{"absent"}}}, quiet)
+	assert.ErrorContains(t, err, `image op:1: command: exec: "absent"`)
+}
+
+func TestAPrebuiltProgramNeverStandsForEditedSource(t *testing.T) {
+	module := t.TempDir()
+	write(t, module+"/go.mod", "module example.com/op\n", 0o644)
+	write(t, module+"/cmd/op/main.go", "package main; func main() {}", 0o644)
+	require.NoError(t, Prebuild(t.Context(), module+"/cmd/op", runtime.GOARCH, quiet))
+	_, ok := target{module + "/cmd/op", "linux"}.prebuilt()
+	assert.True(t, ok)
+	write(t, module+"/controller/new.go", "package controller", 0o644)
+	_, ok = target{module + "/cmd/op", "linux"}.prebuilt()
+	assert.False(t, ok)
 }

@@ -4,12 +4,14 @@ import (
 	"archive/tar"
 	"bytes"
 	"encoding/json"
+	"io"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
@@ -17,11 +19,20 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
 )
 
 // NonRoot is the user of a scenario's images, so that runAsNonRoot holds.
 const NonRoot = "65532:65532"
+
+const nonRootID = 65532
+
+// accounts let a program look up its own user.
+var accounts = map[string]string{
+	"etc/passwd": "root:x:0:0:root:/home:/bin/sh\nnonroot:x:65532:65532:nonroot:/home:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n",
+	"etc/group":  "root:x:0:\nnonroot:x:65532:\nnogroup:x:65534:\n",
+}
 
 // programDir is where no pod mounts a volume. It is on the PATH.
 const programDir = "/.seatrial/bin"
@@ -35,42 +46,46 @@ type Program struct {
 // NodeProgram is a program that every node has, so that its image holds no copy.
 func NodeProgram(entry ...string) Program { return Program{launch: wire.Launch{Entry: entry}} }
 
-// pack puts a file of this machine, with the libraries that it needs, in a layer.
-func pack(binary string) (Program, error) {
-	inside := path.Join(programDir, filepath.Base(binary))
-	files, loader, err := libraries(binary)
-	if err != nil {
-		return Program{}, err
+// pack puts an entry's files in a layer: its program, unless that is among the
+// machine's, with the libraries that it needs.
+func pack(entry cluster.Image) (Program, error) {
+	launch, files := entry.Launch(), map[string]string{}
+	if !entry.IsCommand {
+		var loader []string
+		var err error
+		if files, loader, err = libraries(entry.Binary); err != nil {
+			return Program{}, err
+		}
+		inside := path.Join(programDir, filepath.Base(entry.Binary))
+		files[inside], launch.Entry = entry.Binary, append(loader, inside)
 	}
-	files[inside] = binary
-
-	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		content, err := os.ReadFile(files[name])
-		if err != nil {
-			return Program{}, err
-		}
-		if err := w.WriteHeader(&tar.Header{Name: name[1:], Mode: 0o755, Size: int64(len(content))}); err != nil {
-			return Program{}, err
-		}
-		if _, err := w.Write(content); err != nil {
-			return Program{}, err
-		}
+	maps.Copy(files, entry.Files)
+	content, err := filesLayer(files)
+	program := Program{launch: launch, layers: []v1.Layer{content}}
+	if zones, missing := timeZones(); missing == nil && entry.Stub == nil && len(entry.Trees) == 0 {
+		program.layers = append(program.layers, zones)
 	}
-	err = w.Close()
-	return Program{launch: wire.Launch{Entry: append(loader, inside)}, layers: []v1.Layer{layer(archive.Bytes())}}, err
+	return program, err
 }
+
+// timeZones are this machine's, since a node may have none.
+var timeZones = sync.OnceValues(func() (v1.Layer, error) {
+	const dir = "/usr/share/zoneinfo"
+	return filesLayer(map[string]string{dir: dir})
+})
 
 // layer is not compressed: it only crosses this machine.
 func layer(archive []byte) v1.Layer { return static.NewLayer(archive, types.OCIUncompressedLayer) }
 
 // skeleton is the layer under every image: the links that lead to the node's
-// tools, and folders that programs expect to write to.
+// tools, folders that programs expect to write to, and the users.
 func skeleton() (v1.Layer, error) {
 	var headers []*tar.Header
-	for _, dir := range []string{"bin", "lib", "lib64", "sbin"} {
-		headers = append(headers, &tar.Header{Typeflag: tar.TypeSymlink, Name: dir, Linkname: "usr/" + dir, Mode: 0o777})
+	for _, dir := range wire.MergedDirs {
+		headers = append(headers, &tar.Header{Typeflag: tar.TypeSymlink, Name: dir[1:], Linkname: "usr" + dir, Mode: 0o777})
+	}
+	for _, name := range slices.Sorted(maps.Keys(accounts)) {
+		headers = append(headers, &tar.Header{Name: name, Mode: 0o644, Size: int64(len(accounts[name]))})
 	}
 	for _, dir := range []string{"home/", "run/", "tmp/", "var/"} {
 		headers = append(headers, &tar.Header{Typeflag: tar.TypeDir, Name: dir, Mode: 0o1777})
@@ -79,6 +94,9 @@ func skeleton() (v1.Layer, error) {
 	w := tar.NewWriter(&archive)
 	for _, header := range headers {
 		if err := w.WriteHeader(header); err != nil {
+			return nil, err
+		}
+		if _, err := io.WriteString(w, accounts[header.Name]); err != nil {
 			return nil, err
 		}
 	}
@@ -94,11 +112,17 @@ func (p Program) Image(ref, user string, env map[string]string) (v1.Image, error
 		return nil, err
 	}
 	variables := map[string]string{"PATH": programDir + ":/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/home"}
+	if len(p.launch.Trees) > 0 {
+		variables["PATH"] = programDir + ":" + os.Getenv("PATH") + ":/usr/local/bin"
+	}
 	maps.Copy(variables, env)
 	variables[wire.LaunchVariable] = string(launch)
 	config := v1.Config{
 		Entrypoint: p.launch.Entry[:1], User: user, WorkingDir: "/",
 		Labels: map[string]string{"org.opencontainers.image.ref.name": ref},
+	}
+	if p.launch.Command {
+		config.Entrypoint = p.launch.Entry
 	}
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		config.Env = append(config.Env, name+"="+variables[name])

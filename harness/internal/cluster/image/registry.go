@@ -145,18 +145,18 @@ func (r *Registry) image(ref string, entry cluster.Image) (v1.Image, error) {
 }
 
 func (r *Registry) program(entry cluster.Image) (Program, error) {
-	binary := entry.Binary
 	if entry.Stub != nil {
-		binary = r.Agent
+		entry.Binary = r.Agent
 	}
-	program, packed := r.programs[binary]
+	entry.Env = nil // it is no part of a layer
+	program, packed := r.programs[entry.Content()]
 	if !packed {
 		var err error
-		if program, err = pack(binary); err != nil {
+		if program, err = pack(entry); err != nil {
 			return program, err
 		}
 		program.launch.Stub = entry.Stub != nil
-		r.programs[binary] = program
+		r.programs[entry.Content()] = program
 	}
 	return program, nil
 }

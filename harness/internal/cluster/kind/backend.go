@@ -97,7 +97,7 @@ func (b *backend) prepare(ctx context.Context, spec cluster.Spec) error {
 		return errClosed
 	}
 	wanted := workersOf(spec.Nodes)
-	if b.kindCluster != nil && b.kindCluster.serves(len(wanted)) {
+	if b.kindCluster != nil && b.kindCluster.serves(sizeFor(spec)) {
 		err := b.kindCluster.reset(ctx, wanted, spec.Images)
 		if err == nil || ctx.Err() != nil {
 			return err
@@ -107,13 +107,13 @@ func (b *backend) prepare(ctx context.Context, spec cluster.Spec) error {
 	if err := b.discard(ctx); err != nil {
 		b.options.Log.Warn(err.Error())
 	}
-	if err := b.create(ctx, len(wanted)); err != nil {
+	if err := b.create(ctx, sizeFor(spec)); err != nil {
 		return errors.Join(err, b.discard(ctx))
 	}
 	return b.kindCluster.reset(ctx, wanted, spec.Images)
 }
 
-func (b *backend) create(ctx context.Context, workers int) error {
+func (b *backend) create(ctx context.Context, size size) error {
 	defer stopwatch.Pause(ctx)() // the cluster serves all runs, and only the first waits for it
 	log := b.options.Log
 	if b.image.name == "" {
@@ -132,12 +132,16 @@ func (b *backend) create(ctx context.Context, workers int) error {
 		return err
 	}
 	b.kindCluster = newKindCluster(owned, b.image, binary, b.options.Offline)
-	log.Info(fmt.Sprintf("creating kind cluster %s on %s, with %d nodes", owned.name, b.engine, workers+1))
+	log.Info(fmt.Sprintf("creating kind cluster %s on %s, with %d nodes", owned.name, b.engine, size.workers+1))
+	scarce := checkLimits(size.workers + 1)
+	if scarce != nil {
+		log.Warn(scarce.Error())
+	}
 	defer binaries.Progress(log, func() string { return "creating the cluster" })()
 	ctx, cancel := context.WithTimeoutCause(ctx, createWithin, fmt.Errorf("not ready in %s", createWithin))
 	defer cancel()
-	if err := b.kindCluster.create(ctx, workers); err != nil {
-		return fmt.Errorf("create cluster %s: %w", owned.name, err)
+	if err := b.kindCluster.create(ctx, size); err != nil {
+		return errors.Join(fmt.Errorf("create cluster %s: %w", owned.name, err), scarce)
 	}
 	return nil
 }

@@ -24,6 +24,7 @@ type kindCluster struct {
 	image   nodeImage
 	agent   string
 	offline bool
+	size    size
 	// token is the administrator's, and opens the relays.
 	token string
 
@@ -51,9 +52,9 @@ func newKindCluster(c *reservation, image nodeImage, agent string, offline bool)
 	return s
 }
 
-// serves reports whether the cluster can be reset for a run that needs so many workers.
-func (s *kindCluster) serves(workers int) bool {
-	return !s.broken.Load() && !s.cutOff.Load() && len(s.workers) >= workers
+// serves reports whether the cluster can be reset for a run.
+func (s *kindCluster) serves(needed size) bool {
+	return !s.broken.Load() && !s.cutOff.Load() && s.size.covers(needed)
 }
 
 func (s *kindCluster) controlPlaneName() string { return s.name + "-control-plane" }

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
 )
 
@@ -41,8 +43,28 @@ var readMirrors = []string{
 	"version = 3\n[plugins.'io.containerd.cri.v1.images'.registry]\nconfig_path = '/etc/containerd/certs.d'",
 }
 
+// size is what a run needs of a cluster that cannot be changed later.
+type size struct {
+	workers int
+	// trees are the folders of this machine that images borrow.
+	trees []string
+}
+
+func sizeFor(spec cluster.Spec) size {
+	var trees []string
+	for _, image := range spec.Images {
+		trees = append(trees, image.Trees...)
+	}
+	slices.Sort(trees)
+	return size{workers: len(workersOf(spec.Nodes)), trees: slices.Compact(trees)}
+}
+
+func (s size) covers(other size) bool {
+	return s.workers >= other.workers && !slices.ContainsFunc(other.trees, func(tree string) bool { return !slices.Contains(s.trees, tree) })
+}
+
 // kindConfig describes a cluster whose nodes share the folder shared of the engine's machine.
-func kindConfig(image nodeImage, workers int, shared string) (*v1alpha4.Cluster, error) {
+func kindConfig(image nodeImage, size size, shared string) (*v1alpha4.Cluster, error) {
 	patches, err := boot.ReadFile("boot/kubeadm.yaml")
 	if err != nil {
 		return nil, err
@@ -54,6 +76,9 @@ func kindConfig(image nodeImage, workers int, shared string) (*v1alpha4.Cluster,
 			{HostPath: path.Join(shared, dropInsDir), ContainerPath: "/etc/systemd/system/" + dropInsDir},
 		},
 	}
+	for _, tree := range size.trees {
+		node.ExtraMounts = append(node.ExtraMounts, v1alpha4.Mount{HostPath: tree, ContainerPath: wire.Machine + tree, Readonly: true})
+	}
 	controlPlane := node
 	controlPlane.Role = v1alpha4.ControlPlaneRole
 	controlPlane.ExtraPortMappings = []v1alpha4.PortMapping{{ContainerPort: wire.RelayPort, ListenAddress: "127.0.0.1"}}
@@ -62,7 +87,7 @@ func kindConfig(image nodeImage, workers int, shared string) (*v1alpha4.Cluster,
 		Networking:           v1alpha4.Networking{PodSubnet: podSubnet, ServiceSubnet: serviceSubnet, DisableDefaultCNI: image.built},
 		KubeadmConfigPatches: strings.Split(string(patches), "---\n"),
 	}
-	for range workers {
+	for range size.workers {
 		config.Nodes = append(config.Nodes, node)
 	}
 	if image.built {
@@ -97,7 +122,7 @@ func (s *kindCluster) sharedFiles() (*bytes.Buffer, error) {
 	add(dropInsDir+"/seatrial.conf", 0o644, must(boot.ReadFile("boot/containerd.conf")))
 	add(wire.TokenFile, 0o600, []byte(s.token))
 	add("auth/tokens.csv", 0o600, []byte(s.token+",seatrial,seatrial,system:masters\n"))
-	add("settings", 0o644, fmt.Appendf(nil, "offline=%t\ncontrol_plane=%s\nregistry_port=%d\npod_subnet=%s\nservice_subnet=%s\n",
-		s.offline, s.controlPlaneName(), wire.RegistryPort, podSubnet, serviceSubnet))
+	add("settings", 0o644, fmt.Appendf(nil, "built=%t\noffline=%t\ncontrol_plane=%s\nregistry_port=%d\npod_subnet=%s\nservice_subnet=%s\n",
+		s.image.built, s.offline, s.controlPlaneName(), wire.RegistryPort, podSubnet, serviceSubnet))
 	return &archive, errors.Join(append(errs, w.Close())...)
 }

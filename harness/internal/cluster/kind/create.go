@@ -28,12 +28,13 @@ import (
 // environment, which is the only way to give it.
 var creating = make(chan struct{}, 1)
 
-func (s *kindCluster) create(ctx context.Context, workers int) error {
+func (s *kindCluster) create(ctx context.Context, size size) error {
+	s.size = size
 	shared, err := s.createSurroundings(ctx)
 	if err != nil {
 		return err
 	}
-	config, err := kindConfig(s.image, workers, shared)
+	config, err := kindConfig(s.image, size, shared)
 	if err != nil {
 		return err
 	}

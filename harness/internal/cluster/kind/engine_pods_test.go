@@ -8,8 +8,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -39,10 +41,60 @@ func testImagesOnDemand(t *testing.T, b *bench) {
 		require.NoError(t, err, call)
 		assert.Equal(t, "one plain\n", output)
 	}
+	output, err := b.exec(t, "strict", "sh", "-c", "id -un && test -s /etc/ssl/certs/ca-certificates.crt && TZ=Asia/Tokyo date +%z")
+	assert.NoError(t, err)
+	assert.Equal(t, "nonroot\n+0900\n", output, "a made image has users, CA roots and time zones")
 	assert.Equal(t, "example.com/shell:made-up", b.await(t, "strict", podReady).Status.ContainerStatuses[0].Image)
 	failed, err := b.kube.CoreV1().Events("default").List(t.Context(), metav1.ListOptions{FieldSelector: "reason=Failed"})
 	require.NoError(t, err)
 	assert.Empty(t, failed.Items)
+}
+
+func testCommandAndFiles(t *testing.T, b *bench) {
+	p := pod("command", "example.com/command:1")
+	p.Spec.Containers[0].Command = []string{"/manager"}
+	p.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "data", MountPath: "/usr/share/db/data"}}
+	p.Spec.Volumes = []corev1.Volume{{Name: "data"}}
+	b.start(t, p)
+	output, err := b.exec(t, "command", "check", "--version")
+	require.NoError(t, err)
+	assert.Equal(t, "one\n", output)
+	own, err := exec.Command("ls", "/usr/share").Output()
+	require.NoError(t, err)
+	output, err = b.exec(t, "command", "sh", "-c", "touch /usr/share/db/data/file && ls -I db /usr/share")
+	require.NoError(t, err)
+	assert.Equal(t, string(own), output, "it sees this machine's files, not the node's")
+}
+
+// onlyAPIServer does what the official image's kindnet makes of an egress policy,
+// at the same point of a packet's way.
+const onlyAPIServer = `table inet kindnet {
+	chain leaving { type filter hook postrouting priority 95; ct state established accept; ip saddr %s tcp dport != 6443 drop; }
+}`
+
+func testEgressPolicy(t *testing.T, b *bench) {
+	for _, n := range b.workers {
+		_, err := n.feed(t.Context(), fmt.Appendf(nil, onlyAPIServer, podSubnet), "nft", "-f", "-")
+		require.NoError(t, err)
+		defer func() { assert.NoError(t, n.dropTable(t.Context(), "kindnet")) }()
+	}
+	_, err := b.get(t, b.await(t, "server", podReady).Status.PodIP, "8080")
+	require.Error(t, err, "the policy holds")
+	testRelay(t, b)
+	output, err := b.exec(t, "server", "dbctl", "status")
+	require.NoError(t, err)
+	assert.Equal(t, "serving", output)
+}
+
+// testDetour is a user of Docker who cannot enter a node's network.
+func testDetour(t *testing.T, b *bench) {
+	dns, err := b.kube.CoreV1().Services(metav1.NamespaceSystem).Get(t.Context(), "kube-dns", metav1.GetOptions{})
+	require.NoError(t, err)
+	detour, err := b.openDetour(netip.MustParseAddr(dns.Spec.ClusterIP))
+	require.NoError(t, err)
+	defer func(inside *namespace) { b.inside = inside }(b.inside)
+	b.inside = &namespace{detour: detour}
+	testLocalProcess(t, b)
 }
 
 func testStubs(t *testing.T, b *bench) {

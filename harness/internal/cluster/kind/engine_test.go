@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/remotecommand"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/image"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -45,7 +46,8 @@ func TestEngine(t *testing.T) {
 		test func(*testing.T, *bench)
 	}{
 		{"images", testImagesOnDemand}, {"stubs", testStubs}, {"offline", testOffline}, {"relay", testRelay},
-		{"local process", testLocalProcess}, {"disks", testDisks}, {"drop", testDrop}, {"containers", testContainers},
+		{"a command and files", testCommandAndFiles}, {"a NetworkPolicy", testEgressPolicy},
+		{"local process", testLocalProcess}, {"local process of another user", testDetour}, {"disks", testDisks}, {"drop", testDrop}, {"containers", testContainers},
 		{"machines", testMachines}, {"a hung control plane", testHungControlPlane}, {"a live cluster survives Clean", testCleanSpares},
 	} {
 		t.Run(step.name, func(t *testing.T) { step.test(t, first) })
@@ -68,7 +70,12 @@ func testImages(t *testing.T, version string) cluster.Images {
 	script := filepath.Join(t.TempDir(), "tool")
 	content := "#!/bin/sh\n[ \"$1\" = --version ] && exec echo " + version + " $FLAVOUR\nexec sleep infinity\n"
 	require.NoError(t, os.WriteFile(script, []byte(content), 0o755))
+	command, err := image.Build(t.Context(), map[string]scenario.Image{
+		"example.com/command:1": {Command: []string{"sleep", "infinity"}, Files: map[string]string{"/bin/check": script}},
+	}, slog.Default())
+	require.NoError(t, err)
 	return cluster.Images{
+		command[0],
 		{Pattern: "example.com/shell*", Binary: script, Env: map[string]string{"FLAVOUR": "plain"}},
 		{Pattern: "example.com/sleep:1", Binary: "/bin/sleep"},
 		{Pattern: "db:*", Stub: &scenario.Stub{

@@ -31,10 +31,16 @@ func TestConfigSuitsTheImage(t *testing.T) {
 	for version, hasGate := range map[string]bool{"v1.31.14": false, "v1.32.11": true} {
 		image := nodeImage{name: "node"}
 		image.version, _ = binaries.ParseVersion(version)
-		config, err := kindConfig(image, 1, "/shared")
+		config, err := kindConfig(image, size{workers: 1}, "/shared")
 		require.NoError(t, err)
 		assert.Equal(t, hasGate, strings.Contains(strings.Join(config.KubeadmConfigPatches, ""), "KubeletCrashLoopBackOffMax"),
 			"a kubelet exits on a gate that it does not know")
 		assert.Contains(t, strings.Join(config.ContainerdConfigPatches, ""), "config_path")
 	}
+}
+
+func TestTooFewInotifyInstancesAreNamed(t *testing.T) {
+	assert.NoError(t, checkInotify("128\n", 2))
+	assert.NoError(t, checkInotify("", 20))
+	assert.ErrorContains(t, checkInotify("128\n", 5), "sysctl fs.inotify.max_user_instances=512")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,37 +60,6 @@ func newLease(b *backend, s *kindCluster, spec cluster.Spec) *lease {
 func (l *lease) Config() *rest.Config { return rest.CopyConfig(l.config) }
 func (l *lease) CA() tls.Certificate  { return l.ca }
 func (l *lease) Broken() <-chan error { return l.failure }
-
-func (l *lease) Listen(ctx context.Context, from cluster.Origin) (net.Listener, error) {
-	listener, err := l.listen(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	l.closeAtEnd(listener)
-	return listener, nil
-}
-
-func (l *lease) listen(ctx context.Context, from cluster.Origin) (net.Listener, error) {
-	if from == cluster.FromPods {
-		return l.controlPlane.relay.Listen(ctx, net.JoinHostPort(l.controlPlane.address, "0"))
-	}
-	inside, err := l.namespace(ctx)
-	switch {
-	case err != nil:
-		return nil, err
-	case inside.enter == nil:
-		return new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	default:
-		return l.controlPlane.relay.Listen(ctx, "127.0.0.1:0")
-	}
-}
-
-func (l *lease) closeAtEnd(listener net.Listener) {
-	l.track(func(context.Context) error {
-		_ = listener.Close() // its user may have closed it
-		return nil
-	})
-}
 
 // track has the end of the run call undo, unless it has succeeded before.
 func (l *lease) track(undo cluster.Undo) cluster.Undo {

@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
-	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
 )
 
 // Drop filters on the nodes of one end only, so that a packet meets the rule
@@ -33,7 +32,7 @@ func (l *lease) Drop(ctx context.Context, link cluster.Link) (cluster.Undo, erro
 		if err != nil {
 			return nil, fmt.Errorf("pod %s: %w", pod.Name, err)
 		}
-		if rules[n], err = dropRules(table, localTo(n.name, link), l.controlPlane.address); err != nil {
+		if rules[n], err = dropRules(table, localTo(n.name, link)); err != nil {
 			return nil, err
 		}
 	}
@@ -57,8 +56,7 @@ func localTo(node string, link cluster.Link) cluster.Link {
 	return link
 }
 
-// dropRules spares what a stub says to the harness, which stands for work within its pod.
-func dropRules(table string, link cluster.Link, harness string) (string, error) {
+func dropRules(table string, link cluster.Link) (string, error) {
 	from, errFrom := addressMatch("saddr", link.From)
 	to, errTo := addressMatch("daddr", link.To)
 	chance := ""
@@ -68,11 +66,9 @@ func dropRules(table string, link cluster.Link, harness string) (string, error) 
 	return fmt.Sprintf(`table inet %s {
 	chain forward {
 		type filter hook forward priority -10
-		ip daddr %[2]s tcp dport %[3]d accept
-		ip saddr %[2]s tcp sport %[3]d accept
 		%s%s%sdrop
 	}
-}`, table, harness, wire.StubPort, from, to, chance), errors.Join(errFrom, errTo)
+}`, table, from, to, chance), errors.Join(errFrom, errTo)
 }
 
 func addressMatch(field string, pods []*corev1.Pod) (string, error) {

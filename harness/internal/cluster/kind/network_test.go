@@ -19,10 +19,10 @@ func TestAPacketMeetsOneDropRule(t *testing.T) {
 		"\tip saddr { 10.244.1.2 } ip daddr { 10.244.1.2, 10.244.2.2 } drop\n": {From: both, To: both, Percent: 100},
 		"\tip daddr { 10.244.1.2 } numgen random mod 10000 < 2550 drop\n":      {To: both, Percent: 25.5},
 	} {
-		rules, err := dropRules("t", localTo("a", link), "10.89.0.2")
+		rules, err := dropRules("t", localTo("a", link))
 		require.NoError(t, err)
 		assert.Contains(t, rules, want)
 	}
-	_, err := dropRules("t", cluster.Link{From: []*corev1.Pod{at("a", "")}}, "10.89.0.2")
+	_, err := dropRules("t", cluster.Link{From: []*corev1.Pod{at("a", "")}})
 	assert.ErrorContains(t, err, "no address")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
 	"os"
 	"os/exec"
@@ -12,20 +13,25 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
-	"github.com/seatrial/seatrial/harness/internal/cluster/agent/wire"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child/steer"
 )
 
 // namespace is where local operators run: in the control-plane node's network,
 // where they reach pods and Services as a pod does, behind the same firewall.
 type namespace struct {
 	// enter goes before a command. It is nil if this user cannot go there, and
-	// operators run in the machine's own network.
-	enter []string
+	// operators run in the machine's own network, with a detour.
+	enter  []string
+	detour *detour
+	// refusal is why enter is nil.
+	refusal error
+	warned  sync.Once
 }
 
 // withResolver runs the command after $0 with $0 as its resolv.conf.
@@ -47,12 +53,32 @@ func (l *lease) Start(ctx context.Context, cmd child.Command) (child.Process, er
 		}
 		cmd.Argv = slices.Concat(inside.enter, []string{program}, cmd.Argv[1:])
 	}
-	process, err := child.Start(cmd)
+	start := child.Start
+	if inside.enter == nil {
+		start = l.startOutside
+	}
+	process, err := start(cmd)
 	if err != nil {
 		return nil, err
 	}
 	l.track(func(context.Context) error { return process.Signal(os.Kill) })
 	return process, nil
+}
+
+// startOutside is for a user of Docker who is not root, and for engines in a virtual machine.
+func (l *lease) startOutside(cmd child.Command) (child.Process, error) {
+	err := steer.Check()
+	if err == nil {
+		return steer.Start(cmd, steer.Rules{Route: l.inside.detour.route})
+	}
+	why := fmt.Sprintf("the cluster's network cannot be entered here (%v; %v)", l.inside.refusal, err)
+	if l.offline {
+		return nil, &cluster.UnsupportedError{Blocked: true, Reason: "offline, a local operator's packets must stay in the cluster, but " + why + "; leave out --offline, or run it as a pod"}
+	}
+	l.inside.warned.Do(func() {
+		l.backend.options.Log.Warn("a local operator reaches the API server, but no pod or Service: " + why)
+	})
+	return child.Start(cmd)
 }
 
 func (l *lease) namespace(ctx context.Context) (*namespace, error) {
@@ -61,24 +87,44 @@ func (l *lease) namespace(ctx context.Context) (*namespace, error) {
 	if l.inside != nil {
 		return l.inside, nil
 	}
-	enter, err := l.wayIn(ctx)
-	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case err == nil:
-		if err := l.forwardAPI(ctx); err != nil {
-			return nil, err
-		}
-	case l.offline:
-		return nil, &cluster.UnsupportedError{Reason: fmt.Sprintf("offline, a local operator must run in the cluster's network, "+
-			"which cannot be entered here (%v); use root or rootless Podman, or leave out --offline", err), Blocked: true}
+	dns, err := l.kube.CoreV1().Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
+	if err != nil {
+		return nil, err
 	}
-	l.inside = &namespace{enter: enter}
-	return l.inside, nil
+	nameServer, err := netip.ParseAddr(dns.Spec.ClusterIP)
+	if err != nil {
+		return nil, err
+	}
+	inside := &namespace{}
+	switch inside.enter, inside.refusal = l.wayIn(ctx, nameServer); {
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case inside.refusal == nil:
+		err = l.forwardAPI(ctx)
+	default:
+		inside.detour, err = l.openDetour(nameServer)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.inside = inside
+	return inside, nil
+}
+
+func (l *lease) openDetour(nameServer netip.Addr) (*detour, error) {
+	d := &detour{dial: l.controlPlane.relay.Dial, offline: l.offline, nameServer: netip.AddrPortFrom(nameServer, 53)}
+	if err := d.open(); err != nil {
+		return nil, err
+	}
+	l.track(func(context.Context) error {
+		d.end()
+		return nil
+	})
+	return d, nil
 }
 
 // wayIn returns a command prefix that is seen to lead into the node's network.
-func (l *lease) wayIn(ctx context.Context) ([]string, error) {
+func (l *lease) wayIn(ctx context.Context, nameServer netip.Addr) ([]string, error) {
 	if runtime.GOOS != "linux" {
 		return nil, errors.New("the nodes are in a virtual machine")
 	}
@@ -90,8 +136,8 @@ func (l *lease) wayIn(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	resolver, err := l.writeResolver(ctx)
-	if err != nil {
+	resolver := filepath.Join(l.dir, "resolv.conf")
+	if err := os.WriteFile(resolver, fmt.Appendf(nil, "nameserver %s\nsearch svc.cluster.local cluster.local\noptions ndots:5\n", nameServer), 0o644); err != nil {
 		return nil, err
 	}
 	unshare, err := exec.LookPath("unshare")
@@ -110,15 +156,6 @@ func (l *lease) wayIn(ctx context.Context) ([]string, error) {
 	return enter, nil
 }
 
-func (l *lease) writeResolver(ctx context.Context) (string, error) {
-	dns, err := l.kube.CoreV1().Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
-	if err != nil {
-		return "", err
-	}
-	file := filepath.Join(l.dir, "resolv.conf")
-	return file, os.WriteFile(file, fmt.Appendf(nil, "nameserver %s\nsearch svc.cluster.local cluster.local\noptions ndots:5\n", dns.Spec.ClusterIP), 0o644)
-}
-
 // forwardAPI makes Config's address, which is on this machine's loopback, work on the node's too.
 func (l *lease) forwardAPI(ctx context.Context) error {
 	api, err := url.Parse(l.config.Host)
@@ -130,14 +167,6 @@ func (l *lease) forwardAPI(ctx context.Context) error {
 		return err
 	}
 	l.closeAtEnd(listener)
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			if server, err := net.Dial("tcp", api.Host); err == nil {
-				go wire.Splice(conn, server)
-			} else {
-				_ = conn.Close()
-			}
-		}
-	}()
+	go forward(listener, func() (net.Conn, error) { return net.Dial("tcp", api.Host) })
 	return nil
 }

@@ -3,7 +3,6 @@ package kind
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"path"
 	"slices"
@@ -52,21 +51,35 @@ func entryFor(images cluster.Images, written string) (cluster.Image, bool) {
 // findPulled finds the entry for a name that a node pulls. Patterns speak of
 // names as pods write them, which the node has spelt out.
 func (s *kindCluster) findPulled(ctx context.Context, ref string) (cluster.Image, bool, error) {
-	pods, err := s.kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
+	// After an error the node would go on to the registry, and run the published image.
+	var pods *corev1.PodList
+	err := until(ctx, func() (err error) {
+		pods, err = s.kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
+		return err
+	})
 	if err != nil {
 		return cluster.Image{}, false, err
 	}
-	written := ref
-	for _, pod := range pods.Items {
-		for _, container := range containersOf(&pod) {
-			if image.Same(container.Image, ref) {
-				written = container.Image
-			}
-		}
+	written, wanted := asWritten(ref, pods.Items)
+	if !wanted {
+		return cluster.Image{}, false, nil
 	}
 	entry, found := entryFor(*s.images.Load(), written)
 	s.pulls.add(ref, pull{written, entry})
 	return entry, found, nil
+}
+
+// asWritten reports false for a digest that no pod names. That is a part of an
+// image which the node is pulling from its registry, and no pattern stands for it.
+func asWritten(ref string, pods []corev1.Pod) (written string, wanted bool) {
+	for _, pod := range pods {
+		for _, container := range containersOf(&pod) {
+			if image.Same(container.Image, ref) {
+				return container.Image, true
+			}
+		}
+	}
+	return ref, !strings.Contains(ref, "@")
 }
 
 func containersOf(pod *corev1.Pod) []corev1.Container {
@@ -115,9 +128,7 @@ func (p *pulls) outdated(images cluster.Images) []string {
 	defer p.mu.Unlock()
 	var refs []string
 	for ref, was := range p.seen {
-		now, _ := entryFor(images, was.written)
-		if now.Binary != was.entry.Binary || now.Archive != was.entry.Archive ||
-			(now.Stub == nil) != (was.entry.Stub == nil) || !maps.Equal(now.Env, was.entry.Env) {
+		if now, _ := entryFor(images, was.written); now.Content() != was.entry.Content() {
 			refs = append(refs, ref)
 			delete(p.seen, ref)
 		}

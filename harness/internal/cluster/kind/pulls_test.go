@@ -1,9 +1,11 @@
 package kind
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
@@ -31,4 +33,14 @@ func TestNoPatternMatchesAnInvalidRegistry(t *testing.T) {
 	assert.False(t, found)
 	_, found = entryFor(images, "example.com/db")
 	assert.True(t, found)
+}
+
+func TestAPullFromARegistryIsLeftAlone(t *testing.T) {
+	digest := "@sha256:" + strings.Repeat("ab", 32)
+	pods := []corev1.Pod{{Spec: corev1.PodSpec{Containers: []corev1.Container{{Image: "redis:7"}, {Image: "example.com/op:1" + digest}}}}}
+	_, wanted := asWritten("docker.io/library/redis"+digest, pods)
+	assert.False(t, wanted, "containerd fetches the manifest of redis:7 by its digest")
+	written, wanted := asWritten("example.com/op"+digest, pods)
+	assert.True(t, wanted)
+	assert.Equal(t, "example.com/op:1"+digest, written)
 }

@@ -70,10 +70,8 @@ func (s *kindCluster) tuneDNS(ctx context.Context) error {
 	return err
 }
 
+// startPodNetwork adds the routes at once, which the official image's kindnet would in up to 10 s.
 func (s *kindCluster) startPodNetwork(ctx context.Context) error {
-	if !s.image.built {
-		return nil
-	}
 	ranges := map[*node]string{}
 	for _, n := range s.nodes() {
 		err := s.awaitNode(ctx, n.name, "have a pod range", func(object *corev1.Node) bool {
@@ -90,6 +88,9 @@ func (s *kindCluster) startPodNetwork(ctx context.Context) error {
 			if other != n {
 				argv = append(argv, cidr, other.address)
 			}
+		}
+		if n != s.controlPlane {
+			argv = append(argv, listenerSubnet, s.controlPlane.address)
 		}
 		_, err := n.run(ctx, argv...)
 		return err

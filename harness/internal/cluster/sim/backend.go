@@ -16,6 +16,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
+	"github.com/seatrial/seatrial/harness/internal/cluster/image"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/host"
 )
 
@@ -23,14 +24,15 @@ type backend struct {
 	log      *slog.Logger
 	programs *programs
 	cacheDir string
+	offline  bool
+	// noNamespaces is the cause and the cure, if the machine refuses them.
+	noNamespaces string
 
 	mu       sync.Mutex
 	clusters map[*simCluster]bool
 	booting  int
 	// idle are the clusters that wait for another run, each with its last.
 	idle []*lease
-	// noNamespaces is the cause and the cure, once the machine has refused them.
-	noNamespaces string
 }
 
 // New returns the backend. The first Acquire gets the control plane.
@@ -44,7 +46,12 @@ func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) 
 		return nil, err
 	}
 	source := binaries.Source{Dir: options.ControlPlane, Version: version, Offline: options.Offline}
-	b := &backend{log: log, programs: &programs{source: source, log: log}, clusters: map[*simCluster]bool{}}
+	b := &backend{log: log, programs: &programs{source: source, log: log}, offline: options.Offline, clusters: map[*simCluster]bool{}}
+	if b.noNamespaces, err = NoNamespaces(); err != nil {
+		return nil, err
+	} else if b.noNamespaces != "" {
+		log.Info("sim runs operators as local processes, and other pods as stubs: " + b.noNamespaces)
+	}
 	if dir, err := binaries.CacheDir(); err == nil { // without it, starts are only slower
 		b.cacheDir = filepath.Join(dir, "sim")
 	}
@@ -52,6 +59,10 @@ func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) 
 }
 
 func (b *backend) start(ctx context.Context, spec cluster.Spec) (*simCluster, error) {
+	images, err := image.Unpack(ctx, spec.Images, b.log)
+	if err != nil {
+		return nil, err
+	}
 	programs, err := b.programs.get(ctx)
 	if err != nil {
 		return nil, err
@@ -60,17 +71,12 @@ func (b *backend) start(ctx context.Context, spec cluster.Spec) (*simCluster, er
 	b.booting++
 	order := host.Order{
 		LogDir: spec.LogDir, CacheDir: b.cacheDir, Programs: programs.Paths, Minor: programs.Version.Minor,
-		Nodes: spec.Nodes, Images: spec.Images, NoNamespaces: b.noNamespaces, Lasting: spec.Reuse != nil,
+		Nodes: spec.Nodes, Images: images, NoNamespaces: b.noNamespaces, Offline: b.offline, Lasting: spec.Reuse != nil,
 		Processors: max(1, runtime.GOMAXPROCS(0)/(b.booting+len(b.clusters))),
 	}
 	b.mu.Unlock()
 
 	c, err := boot(ctx, order)
-	if refusal, ok := errors.AsType[*refusedError](err); ok {
-		order.NoNamespaces = refusal.Error()
-		b.doWithoutNamespaces(order.NoNamespaces)
-		c, err = boot(ctx, order)
-	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.booting--
@@ -87,17 +93,12 @@ func (b *backend) start(ctx context.Context, spec cluster.Spec) (*simCluster, er
 	return c, nil
 }
 
-func (b *backend) doWithoutNamespaces(why string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.noNamespaces == "" {
-		b.log.Info("sim runs only stubs and local operators: " + why)
-	}
-	b.noNamespaces = why
-}
-
 func (b *backend) Traits() cluster.Traits {
-	return cluster.Traits{Parallel: b.parallel(), Capacity: b.capacity(), ClusterPerRun: true, StubsByDefault: true, OS: runtime.GOOS, Emulated: []string{"nodes are simulated"}}
+	emulated := []string{"nodes are simulated"}
+	if b.noNamespaces != "" {
+		emulated = append(emulated, "there are no namespaces, so an operator's pod is a local process")
+	}
+	return cluster.Traits{Parallel: b.parallel(), Capacity: b.capacity(), ClusterPerRun: true, StubsByDefault: true, OS: runtime.GOOS, Emulated: emulated}
 }
 
 // perRun is the memory that a cluster and its operator may take.

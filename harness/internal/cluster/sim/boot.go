@@ -41,7 +41,7 @@ func boot(ctx context.Context, order host.Order) (*simCluster, error) {
 	if err == nil && started.Refused != "" {
 		err = &refusedError{started.Refused}
 	}
-	if err == nil {
+	if err == nil && !order.Probe {
 		c.credentials = started.Credentials
 		c.ca, err = started.Credentials.CA.TLS()
 	}

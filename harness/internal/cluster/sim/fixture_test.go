@@ -60,8 +60,17 @@ func newBackend(t testing.TB) *backend {
 }
 
 func acquire(t testing.TB, b *backend, nodes ...scenario.NodePool) fixture {
-	c, err := b.Acquire(t.Context(), cluster.Spec{Images: testImages(t), Nodes: nodes})
+	return acquireWith(t, b, cluster.Spec{Images: testImages(t), Nodes: nodes})
+}
+
+func acquireWith(t testing.TB, b *backend, spec cluster.Spec) fixture {
+	c, err := b.Acquire(t.Context(), spec)
 	require.NoError(t, err)
+	t.Cleanup(func() {
+		if log, _ := os.ReadFile(c.(*simCluster).logPath); t.Failed() {
+			t.Logf("the nodes' log:\n%s", log[:min(len(log), 4096)])
+		}
+	})
 	client, err := kube.New(c.Config(), "default")
 	require.NoError(t, err)
 	f := fixture{c.(*simCluster), t, client}

@@ -25,6 +25,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
+	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
 // processes returns the IDs of those with text in their command line or in the
@@ -154,7 +155,6 @@ func TestWithoutNamespaces(t *testing.T) {
 	f.pod("stub", `containers: [{name: c, image: unknown}]`)
 	f.service("stub", "stub", `ports: [{port: 80}]`)
 	pod := f.await("stub", ready)
-	f.awaitOutput("", "stub", "anything")
 	f.eventually(func(c *assert.CollectT) {
 		slices, err := f.kube.DiscoveryV1().EndpointSlices("default").List(t.Context(), metav1.ListOptions{})
 		require.NoError(c, err)
@@ -162,13 +162,26 @@ func TestWithoutNamespaces(t *testing.T) {
 	})
 
 	// Connecting a datagram socket sends nothing, so this is safe if the guard fails.
-	output, _ := f.local("dial", "udp", "127.0.0.1:9")
-	assert.Contains(t, output, "permission denied")
+	for _, address := range []string{"127.0.0.1:53", "192.0.2.1:9", pod.Status.PodIP + ":9"} {
+		output, _ := f.local("dial", "udp", address)
+		assert.Contains(t, output, "network is unreachable", address)
+	}
+	f.awaitEvent("stub", kube.StubCannotAnswer, "cannot be reached")
+	f.awaitOutput("", "stub", "anything")
 	_, code := f.local("dial", "tcp", f.address)
 	assert.Zero(t, code)
 	assert.True(t, netip.MustParseAddr(pod.Status.PodIP).IsMulticast())
 
+	f.apply(`{apiVersion: v1, kind: Pod, metadata: {name: operator, labels: {` + kube.OperatorLabel + `: op}}, spec: {restartPolicy: Never,
+		containers: [{name: c, image: shell, args: [-c, 'cat $0 /var/run/secrets/kubernetes.io/serviceaccount/namespace; grep -c token: $KUBECONFIG', /etc/pod/name],
+			volumeMounts: [{name: pod, mountPath: /etc/pod}]}],
+		volumes: [{name: pod, downwardAPI: {items: [{path: name, fieldRef: {fieldPath: metadata.name}}]}}]}}`)
+	f.await("operator", func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded })
+	assert.Equal(t, "operatordefault1\n", f.logs("operator", corev1.PodLogOptions{}))
+
 	var unsupported *cluster.UnsupportedError
+	assert.NoError(t, b.Screen(&scenario.Scenario{Images: map[string]scenario.Image{"op": {Go: "op"}, "*": {Stub: &scenario.Stub{}}}}))
+	assert.ErrorAs(t, b.Screen(&scenario.Scenario{Images: map[string]scenario.Image{"op": {Go: "op"}, "db": {Go: "db"}}}), &unsupported)
 	_, err := f.Drop(t.Context(), cluster.Link{From: []*corev1.Pod{pod}, Percent: 100})
 	require.ErrorAs(t, err, &unsupported)
 	f.pod("real", `containers: [`+server+`]`)

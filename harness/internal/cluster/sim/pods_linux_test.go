@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
@@ -28,11 +29,12 @@ const (
 
 func TestPods(t *testing.T) {
 	pool := scenario.NodePool{Count: 2, Labels: map[string]string{"pool": "db"}, Taints: []scenario.Taint{{Key: "db", Effect: "NoSchedule"}}}
-	acquire(t, newBackend(t), pool).each(map[string]func(*testing.T, fixture){
+	acquireWith(t, newBackend(t), cluster.Spec{Images: append(testImages(t), imagesWithFiles(t)...), Nodes: []scenario.NodePool{pool}}).each(map[string]func(*testing.T, fixture){
 		"stub": testStub, "gate": testGate, "job": testJob, "missing objects": testMissingObjects,
 		"environment": testEnvironment, "volumes": testVolumes, "host is unchanged": testHostIsUnchanged,
 		"token": testToken, "init and sidecar": testInitAndSidecar, "crash loop": testCrashLoop,
 		"probes": testProbes, "termination": testTermination, "image change": testImageChange,
+		"command and files": testCommandAndFiles, "archive": testArchive,
 		"port forward": testPortForward, "services": testServices, "local operator": testLocalOperator,
 		"webhook": testWebhook, "kill and freeze": testKillAndFreeze, "partition": testPartition, "loss": testLoss, "nodes": testNodes,
 	})

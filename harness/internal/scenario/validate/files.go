@@ -36,6 +36,9 @@ func checkFiles(s *scenario.Scenario, setting scenario.Setting, errs *yamltree.E
 		f.present(image.Go, s.At("images", pattern, "go"))
 		f.present(image.Binary, s.At("images", pattern, "binary"))
 		f.present(image.Archive, s.At("images", pattern, "archive"))
+		for target, source := range image.Files {
+			f.present(source, s.At("images", pattern, "files", target))
+		}
 	}
 	for _, step := range s.Steps {
 		if step.Fails == "" { // otherwise the mistake may be the point

@@ -46,6 +46,9 @@ func relay([]string) error {
 	if err != nil {
 		return err
 	}
+	if err := forwardStubs(); err != nil {
+		return err
+	}
 	l, err := net.Listen("tcp", fmt.Sprint(":", wire.RelayPort))
 	if err != nil {
 		return err

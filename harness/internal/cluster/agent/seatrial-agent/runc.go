@@ -3,12 +3,10 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -29,15 +27,12 @@ const commandVariable = "SEATRIAL_COMMAND"
 // agentInside is the agent's path in a container.
 const agentInside = "/.seatrial/agent"
 
-// borrowed are the node's folders that a container sees, read-only.
-var borrowed = []string{"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/etc/alternatives"}
-
 // wrapRunc makes any command of a made image lead to that image's program. No
 // pod has to be changed for it, and other images are left as they are.
 func wrapRunc(args []string) error {
 	var err error
 	if bundle := option(args, "--bundle"); bundle != "" && slices.Contains(args, "create") {
-		err = editFile(filepath.Join(bundle, "config.json"), editContainer)
+		err = editFile(filepath.Join(bundle, "config.json"), func(spec object) error { return editContainer(spec, bundle) })
 	} else if file := option(args, "--process"); file != "" {
 		err = editFile(file, func(process object) error {
 			spec, err := readObject(filepath.Join(bundles, args[len(args)-1], "config.json"))
@@ -72,13 +67,14 @@ func launchOf(process object) (launch wire.Launch, made bool) {
 	return launch, err == nil && len(launch.Entry) > 0
 }
 
-func editContainer(spec object) error {
+func editContainer(spec object, bundle string) error {
 	process := field[object](spec, "process")
 	launch, made := launchOf(process)
 	if !made {
 		return nil
 	}
 	args, env := field[[]string](process, "args"), field[[]string](process, "env")
+	mounts := field[[]object](spec, "mounts")
 	if launch.Stub {
 		self, err := describeStub(field[map[string]string](spec, "annotations"))
 		if err != nil {
@@ -89,10 +85,15 @@ func editContainer(spec object) error {
 		}
 		set(process, "args", slices.Concat(launch.Entry, []string{"stub"}, args))
 		set(process, "env", append(env, stubVariable+"="+self))
+		set(spec, "mounts", append(mounts, readOnly(stubsOnNode, stubsInside)))
 	} else {
+		borrowed, err := borrow(launch, filepath.Join(bundle, field[string](field[object](spec, "root"), "path")), mounts)
+		if err != nil {
+			return err
+		}
 		set(process, "args", standIn(launch, args))
 		set(process, "env", append(env, commandVariable+"="+args[0]))
-		set(spec, "mounts", append(borrow(), field[[]object](spec, "mounts")...))
+		set(spec, "mounts", append(mounts, borrowed...))
 	}
 	set(spec, "process", process)
 	return nil
@@ -101,7 +102,12 @@ func editContainer(spec object) error {
 // standIn returns the command that runs the image's program in place of the one
 // that args names. A program that goes by its called name still sees that name.
 func standIn(launch wire.Launch, args []string) []string {
-	if len(launch.Entry) > 1 || path.Base(args[0]) == path.Base(launch.Entry[0]) {
+	switch {
+	case launch.Command:
+		return launch.Resolve(args)
+	case launch.Supplies(args[0]):
+		return args
+	case len(launch.Entry) > 1 || path.Base(args[0]) == path.Base(launch.Entry[0]):
 		return slices.Concat(launch.Entry, args[1:])
 	}
 	return slices.Concat([]string{agentInside, "run-as", launch.Entry[0]}, args)
@@ -113,34 +119,9 @@ func runAs(args []string) error {
 }
 
 func describeStub(annotations map[string]string) (string, error) {
-	host, err := os.ReadFile(wire.AddressFile)
-	if err != nil {
-		return "", err
-	}
-	self, err := json.Marshal(stub{
-		Harness: net.JoinHostPort(strings.TrimSpace(string(host)), strconv.Itoa(wire.StubPort)),
-		Call:    wire.StubCall{Namespace: annotations[podNamespace], Pod: annotations[podName], Container: annotations[containerName]},
-	})
+	call := wire.StubCall{Namespace: annotations[podNamespace], Pod: annotations[podName], Container: annotations[containerName]}
+	self, err := json.Marshal(stub{Call: call})
 	return string(self), err
-}
-
-func borrow() []object {
-	mounts := []object{readOnly(wire.Agent, agentInside)}
-	for _, dir := range borrowed {
-		if _, err := os.Stat(dir); err == nil {
-			mounts = append(mounts, readOnly(dir, dir))
-		}
-	}
-	return mounts
-}
-
-func readOnly(source, destination string) object {
-	mount := object{}
-	set(mount, "type", "bind")
-	set(mount, "source", source)
-	set(mount, "destination", destination)
-	set(mount, "options", []string{"bind", "ro", "rprivate"})
-	return mount
 }
 
 // editExec takes the container's own process too: containerd does not know what
@@ -152,6 +133,9 @@ func editExec(process, own object) {
 	}
 	args := field[[]string](process, "args")
 	names := []string{path.Base(variable(own, commandVariable)), path.Base(launch.Entry[len(launch.Entry)-1])}
+	if launch.Command {
+		names[1] = path.Base(launch.Entry[0])
+	}
 	switch {
 	case launch.Stub:
 		set(process, "args", slices.Concat(launch.Entry, []string{"stub-exec"}, args))

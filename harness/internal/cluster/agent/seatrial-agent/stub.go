@@ -19,8 +19,7 @@ const stubVariable = "SEATRIAL_STUB"
 // stub is a stand-in container. The harness decides all that it says. Once the
 // harness is gone, as from a kept cluster, it goes on passing its probes.
 type stub struct {
-	Harness string
-	Call    wire.StubCall
+	Call wire.StubCall
 }
 
 func runStub(argv []string, main bool) error {
@@ -62,7 +61,7 @@ func runStub(argv []string, main bool) error {
 }
 
 func (s stub) open(call wire.StubCall) (net.Conn, error) {
-	conn, err := net.DialTimeout("tcp", s.Harness, 10*time.Second)
+	conn, err := dialHarness()
 	if err != nil {
 		return nil, err
 	}

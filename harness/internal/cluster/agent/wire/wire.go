@@ -25,21 +25,11 @@ const (
 	TokenFile = Shared + "/relay-token"
 	// AddressFile holds the control-plane node's IP address.
 	AddressFile = Shared + "/control-plane"
+	// Machine has the folders of the harness's machine that images borrow.
+	Machine = "/machine"
 	// Runc is the real runc, once the agent has taken its name.
 	Runc = "/kind/runc"
 )
-
-// LaunchVariable is the environment variable that holds an image's Launch.
-const LaunchVariable = "SEATRIAL_IMAGE"
-
-// Launch says how to start the containers of an image that the harness made.
-type Launch struct {
-	// Entry replaces the program that a container's command names.
-	Entry []string `json:"entry"`
-	// Stub marks an image whose Entry is the agent, which answers any command.
-	// Any other image borrows the node's shell, tools and libraries.
-	Stub bool `json:"stub,omitempty"`
-}
 
 // StubCall opens a connection from a stub container to the harness.
 type StubCall struct {

@@ -108,11 +108,16 @@ func (e Engine) Remove(ctx context.Context, containers ...string) error {
 	return err
 }
 
+// mtuOption is lowered on Docker's default network by users behind a VPN.
+const mtuOption = "com.docker.network.driver.mtu"
+
 // CreateNetwork makes a bridge network.
 func (e Engine) CreateNetwork(ctx context.Context, name string) error {
 	args := []string{"network", "create"}
 	if e == Podman {
 		args = append(args, "--disable-dns") // nodes find each other in their hosts files
+	} else if mtu, _ := e.Run(ctx, "network", "inspect", "bridge", "--format", `{{index .Options "`+mtuOption+`"}}`); mtu != "" {
+		args = append(args, "--opt", mtuOption+"="+mtu)
 	}
 	_, err := e.Run(ctx, append(args, name)...)
 	return err

@@ -36,3 +36,14 @@ func TestFindTakesTheEngineThatAnswers(t *testing.T) {
 		}
 	}
 }
+
+func TestANetworkHasTheDaemonsMTU(t *testing.T) {
+	bin := t.TempDir()
+	t.Setenv("PATH", bin)
+	script := "#!/bin/sh\nif [ $2 = inspect ]; then echo 1380; else echo \"$*\" >$0.asked; fi"
+	require.NoError(t, os.WriteFile(filepath.Join(bin, "docker"), []byte(script), 0o755))
+	require.NoError(t, Docker.CreateNetwork(t.Context(), "trial"))
+	asked, err := os.ReadFile(filepath.Join(bin, "docker.asked"))
+	require.NoError(t, err)
+	assert.Equal(t, "network create --opt com.docker.network.driver.mtu=1380 trial\n", string(asked))
+}

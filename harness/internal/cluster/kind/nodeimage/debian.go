@@ -34,12 +34,17 @@ func debianKey() string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
+func debianPossible() error {
+	cache, err := binaries.CacheDir()
+	if _, missing := exec.LookPath("mmdebstrap"); err == nil && missing != nil && !binaries.Intact(filepath.Join(cache, "debian-"+debianKey())) {
+		return errors.New("building the node image needs mmdebstrap, from the package of that name")
+	}
+	return err
+}
+
 // debian returns the path of an archive of Debian's root file system.
 func debian(ctx context.Context, log *slog.Logger) (string, error) {
 	dir, err := binaries.Cached(ctx, "debian-"+debianKey(), log, func(dir, _ string) error {
-		if _, err := exec.LookPath("mmdebstrap"); err != nil {
-			return errors.New("that needs mmdebstrap, from the package of that name")
-		}
 		log.Info("installing Debian's packages for the node image; this is done once")
 		defer binaries.Progress(log, func() string { return "installing Debian's packages" })()
 		root, err := os.Create(filepath.Join(dir, rootFile))

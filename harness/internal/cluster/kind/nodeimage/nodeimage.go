@@ -11,8 +11,10 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 	"github.com/seatrial/seatrial/harness/internal/cluster/kind/engine"
@@ -27,11 +29,10 @@ var files embed.FS
 
 // Ensure returns the image's name, and builds it first if the engine lacks it.
 func Ensure(ctx context.Context, e engine.Engine, log *slog.Logger) (string, error) {
-	key, err := key()
+	name, err := imageName()
 	if err != nil {
 		return "", err
 	}
-	name := "localhost/seatrial-node:" + binaries.KubernetesVersion + "-" + key
 	if e.HasImage(ctx, name) {
 		return name, nil
 	}
@@ -53,7 +54,21 @@ func Ensure(ctx context.Context, e engine.Engine, log *slog.Logger) (string, err
 	return name, nil
 }
 
-func key() (string, error) {
+// Possible returns an error if the engine lacks the image, and this machine the tools to build it.
+func Possible(ctx context.Context, e engine.Engine) error {
+	if name, err := imageName(); err != nil || e.HasImage(ctx, name) {
+		return err
+	}
+	if runtime.GOOS != "linux" {
+		return errors.New("building the node image needs Linux; pull one while online, and name it with --node-image")
+	}
+	if _, err := exec.LookPath("go"); err != nil && slices.ContainsFunc(binaries.Node(), func(p binaries.Program) bool { return !p.IsAtHand(ctx) }) {
+		return errors.New("building the node image needs Go; or pull one while online, and name it with --node-image")
+	}
+	return debianPossible()
+}
+
+func imageName() (string, error) {
 	hash := sha256.New()
 	_, _ = fmt.Fprintln(hash, revision, debianKey(), masked)
 	for _, program := range binaries.Node() {
@@ -64,7 +79,7 @@ func key() (string, error) {
 		_, _ = fmt.Fprintln(hash, key)
 	}
 	err := eachFile(func(name string, content []byte) { _, _ = fmt.Fprintf(hash, "%s %q\n", name, content) })
-	return fmt.Sprintf("%x", hash.Sum(nil)[:6]), err
+	return fmt.Sprintf("localhost/seatrial-node:%s-%x", binaries.KubernetesVersion, hash.Sum(nil)[:6]), err
 }
 
 func eachFile(visit func(name string, content []byte)) error {
@@ -79,8 +94,8 @@ func eachFile(visit func(name string, content []byte)) error {
 }
 
 func build(ctx context.Context, e engine.Engine, name string, log *slog.Logger) error {
-	if runtime.GOOS != "linux" {
-		return errors.New("that needs Linux; pull a node image while online, and name it with --node-image")
+	if err := Possible(ctx, e); err != nil {
+		return err
 	}
 	var c contents
 	var err error
@@ -103,11 +118,13 @@ func build(ctx context.Context, e engine.Engine, name string, log *slog.Logger) 
 	reader, writer := io.Pipe()
 	defer func() { _ = reader.Close() }()
 	go func() { writer.CloseWithError(c.write(writer)) }()
-	_, err = e.Feed(ctx, reader, "import",
-		"--change", `ENTRYPOINT ["/usr/local/bin/entrypoint"]`,
-		"--change", "STOPSIGNAL SIGRTMIN+3",
-		"--change", "ENV container=docker",
-		"--change", "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin",
-		"-", name)
+	args := []string{
+		"import", "--change", `ENTRYPOINT ["/usr/local/bin/entrypoint"]`,
+		"--change", "ENV container=docker", "--change", "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin",
+	}
+	if e == engine.Podman { // Docker 20.10 refuses it in an import
+		args = append(args, "--change", "STOPSIGNAL SIGRTMIN+3")
+	}
+	_, err = e.Feed(ctx, reader, append(args, "-", name)...)
 	return err
 }

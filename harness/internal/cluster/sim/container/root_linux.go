@@ -24,14 +24,8 @@ func (s Spec) buildRoot() error {
 	if err := pivot(s.Scratch); err != nil {
 		return err
 	}
-	entries, err := os.ReadDir(hostRoot)
-	if err != nil {
+	if err := s.showImage(); err != nil {
 		return err
-	}
-	for _, entry := range entries {
-		if err := showHost(entry); err != nil {
-			return err
-		}
 	}
 	for path, content := range s.Files {
 		if err := writeFile(path, content); err != nil {
@@ -80,37 +74,6 @@ func pivot(scratch string) error {
 	return os.Chdir("/")
 }
 
-// showHost puts an entry of the host's root into the new one.
-func showHost(entry fs.DirEntry) error {
-	path := "/" + entry.Name()
-	source := hostRoot + path
-	if err := placeholder(source, path, entry); err != nil || entry.Type() == fs.ModeSymlink {
-		return err
-	}
-	switch path {
-	case "/run":
-		return nil // the host's sockets are not the pod's
-	case "/proc":
-		if mount("proc", path, "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "") == nil {
-			return nil
-		}
-		return bind(source, path) // inside a container that masks parts of it
-	case "/dev":
-		if err := bindSealed(source, path); err != nil {
-			return err
-		}
-		return mount("tmpfs", "/dev/shm", "tmpfs", 0, "")
-	}
-	// The kernel refuses an overlay on a folder that has mounts below it.
-	if entry.IsDir() && overlay(source, path) == nil {
-		return nil
-	}
-	if err := bindSealed(source, path); err != nil || path != "/tmp" {
-		return err
-	}
-	return shadow(path, "")
-}
-
 func overlay(source, target string) error {
 	layer, err := os.MkdirTemp(layers, "")
 	if err != nil {
@@ -144,7 +107,7 @@ func mountAt(source, target string) error {
 	return bind(source, target)
 }
 
-// makeRoom reconciles it that path is a folder, or a file, whatever the host has
+// makeRoom makes sure that path is a folder, or a file, whatever the host has
 // there and whoever owns it.
 func makeRoom(path string, dir bool) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() == dir {

@@ -1,6 +1,6 @@
 // Package container runs a program as if it were in a container: with its own
-// process IDs, host name and mounts. The image is the host's file system, which
-// the program can read but not change.
+// process IDs, host name and mounts. The image is a folder, or the host's whole
+// file system, which the program can read but not change.
 //
 // Like package guard, it re-executes the running program and keeps its imports few.
 package container
@@ -10,6 +10,11 @@ import "io"
 // Spec is a container.
 type Spec struct {
 	Hostname string
+	// Image is the folder of the host that the container sees as its root. It is
+	// empty for the host's own.
+	Image string
+	// Layers are files and folders of the host, added to the image as if copied there.
+	Layers []Mount
 	// Mounts are made in order.
 	Mounts []Mount
 	// Files are written into the container, in place of any that the host has.

@@ -39,6 +39,8 @@ type Config struct {
 	// Address is where the API server listens.
 	Address  netip.AddrPort
 	Services netip.Prefix
+	// Tunnel, if set, is the URL of the proxy by which the API server calls pods.
+	Tunnel string
 	// Processors, if set, is how many each program may use. Threads beyond a
 	// cluster's share of the machine only spend time on looking for work.
 	Processors int

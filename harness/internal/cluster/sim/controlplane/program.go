@@ -21,6 +21,9 @@ func (c Config) environment() []string {
 	if c.Lasting {
 		env[0] = "GOGC=150"
 	}
+	if c.Tunnel != "" {
+		env = append(env, "HTTPS_PROXY="+c.Tunnel)
+	}
 	if c.Processors > 0 {
 		env = append(env, fmt.Sprint("GOMAXPROCS=", c.Processors))
 	}

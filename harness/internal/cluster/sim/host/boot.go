@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"path/filepath"
 	"time"
@@ -35,6 +36,9 @@ func (h *Host) Boot(order Order, started *Started) (err error) {
 			return nil
 		}
 	}
+	if h.offline = order.Offline; order.Probe {
+		return nil
+	}
 	if err := h.startControlPlane(order); err != nil {
 		return err
 	}
@@ -56,9 +60,13 @@ func (h *Host) startControlPlane(order Order) error {
 	if err != nil {
 		return err
 	}
+	tunnel, err := h.startTunnel()
+	if err != nil {
+		return err
+	}
 	h.plane, err = controlplane.New(controlplane.Config{
 		Programs: order.Programs, Minor: order.Minor, Dir: h.dir, LogDir: order.LogDir, CacheDir: order.CacheDir,
-		Address: address, Services: h.network.Services, Processors: order.Processors, Lasting: order.Lasting, Fail: h.fail,
+		Address: address, Services: h.network.Services, Tunnel: tunnel, Processors: order.Processors, Lasting: order.Lasting, Fail: h.fail,
 	})
 	if err != nil {
 		return err
@@ -74,6 +82,18 @@ func (h *Host) startControlPlane(order Order) error {
 		go network.Relay(inside, h.toAPIServer)
 	}
 	return h.plane.Start(h.health)
+}
+
+func (h *Host) startTunnel() (url string, err error) {
+	if h.network.IsIsolated() {
+		return "", nil
+	}
+	listener, err := net.Listen("tcp", netip.AddrPortFrom(h.network.Control, 0).String())
+	if err != nil {
+		return "", err
+	}
+	go http.Serve(listener, http.HandlerFunc(h.network.Tunnel)) //nolint:errcheck // it ends with the process
+	return "http://" + listener.Addr().String(), nil
 }
 
 func (h *Host) apiAddress() (netip.AddrPort, error) {
@@ -100,7 +120,8 @@ func (h *Host) startNodes(order Order) error {
 	trusted.AppendCertsFromPEM(h.plane.CA.Cert)
 	factory := informers.NewSharedInformerFactory(client, 0)
 	h.kubelet, err = kubelet.New(h.ctx, kubelet.Config{
-		Client: client, Network: h.network, Images: order.Images, Dir: h.dir, NoNamespaces: order.NoNamespaces, Fail: h.fail,
+		Client: client, Network: h.network, Images: order.Images, Dir: h.dir, Fail: h.fail,
+		NoNamespaces: order.NoNamespaces, StartLocal: h.startOnHost,
 		TLS: &tls.Config{Certificates: []tls.Certificate{certificate}, ClientCAs: trusted, ClientAuth: tls.RequireAndVerifyClientCert},
 	}, factory)
 	if err != nil {

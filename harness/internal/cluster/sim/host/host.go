@@ -32,6 +32,7 @@ type Host struct {
 	fail   context.CancelCauseFunc
 
 	booting     sync.Mutex
+	offline     bool
 	network     *network.Network
 	plane       *controlplane.Plane
 	toAPIServer func(net.Conn) (net.Conn, error)

@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child/steer"
 )
 
 // Start runs a local operator beside the control plane. Its output goes to the
@@ -16,7 +17,7 @@ func (h *Host) Start(command Command, id *int) error {
 	defer output.Close()
 	start := child.Start
 	if !h.network.IsIsolated() {
-		start = startWithoutUDP
+		start = func(command child.Command) (child.Process, error) { return h.startOnHost(command, steer.Rules{}) }
 	}
 	process, err := start(child.Command{Argv: command.Argv, Dir: command.Dir, Env: command.Env, Output: output})
 	if err == nil {

@@ -48,6 +48,10 @@ type Order struct {
 	Lasting bool
 	// NoNamespaces is empty if the process has its own. Or it is the cause and the cure.
 	NoNamespaces string
+	// Offline then keeps local processes from the machine's network.
+	Offline bool
+	// Probe asks only whether the namespaces can be used.
+	Probe bool
 }
 
 // Started describes a cluster that is ready.

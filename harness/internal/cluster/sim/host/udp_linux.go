@@ -10,7 +10,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
 )
 
-// startWithoutUDP is for the host's own network. There TCP cannot reach a pod's
+// startWithoutUDP is for a kernel that allows no steering. TCP cannot reach a pod's
 // address, but a datagram for it would be sent, and so would a DNS query for a
 // Service. The process inherits the filter from the thread that starts it.
 func startWithoutUDP(command child.Command) (process child.Process, err error) {

@@ -20,6 +20,9 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 )
 
+// usualPath is what a container runtime gives an image that sets none.
+const usualPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 // environment is a container's variables.
 type environment struct {
 	// own are those that $(NAME) can refer to; they override the image's.
@@ -63,8 +66,13 @@ func (p *pod) environment(ctx context.Context, c *corev1.Container, image cluste
 		own:   map[string]string{},
 		image: map[string]string{"PATH": binDir + ":" + os.Getenv("PATH"), "HOME": "/root", "HOSTNAME": p.hostname()},
 	}
+	if image.Unpacked != nil {
+		env.image["PATH"] = usualPath
+	} else if len(image.Files) > 0 {
+		env.image["PATH"] += ":" + usualPath
+	}
 	maps.Copy(env.image, image.Env)
-	if image.Binary != "" {
+	if image.HasProgram() {
 		p.linkServices(env.own)
 	}
 	for _, from := range c.EnvFrom {

@@ -65,7 +65,7 @@ func newInstance(p *pod, spec *corev1.Container) *instance {
 func (i *instance) launch(ctx context.Context, image cluster.Image, env environment) {
 	var err error
 	argv := env.expandAll(slices.Concat(i.spec.Command, i.spec.Args))
-	if i.isStub = image.Binary == ""; i.isStub {
+	if i.isStub = !image.HasProgram(); i.isStub {
 		life := stub.LifeOf(*image.Stub, i.pod.object, i.spec, argv)
 		_, _ = i.log.Write([]byte(life.Output))
 		if life.Ends && life.After == 0 {
@@ -75,7 +75,7 @@ func (i *instance) launch(ctx context.Context, image cluster.Image, env environm
 		i.process, err = i.startStub(*image.Stub, life)
 		i.started, i.ready = true, true
 	} else {
-		i.process, err = i.startProgram(image.Binary, argv, env)
+		i.process, err = i.startProgram(image, argv, env)
 	}
 	if err != nil {
 		i.finish(128, err.Error())

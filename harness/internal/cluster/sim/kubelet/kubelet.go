@@ -21,6 +21,8 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/network"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/child/steer"
 )
 
 // Config is what the nodes work with.
@@ -34,6 +36,8 @@ type Config struct {
 	TLS *tls.Config
 	// NoNamespaces is the cause and the cure, if Network is not isolated.
 	NoNamespaces string
+	// StartLocal then starts an operator's program.
+	StartLocal func(child.Command, steer.Rules) (child.Process, error)
 	// Fail is told of a pod that sim cannot run.
 	Fail func(error)
 }

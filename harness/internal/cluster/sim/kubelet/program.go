@@ -12,16 +12,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/container"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/network"
-)
-
-// Folders in every container.
-const (
-	// binDir is first in PATH, and has the program under each of its names.
-	binDir = "/.seatrial/bin"
-	// imageDir shows the program's folder, in case a volume covers its real path.
-	imageDir = "/.seatrial/image"
 )
 
 const maxMessage = 4096
@@ -30,49 +23,34 @@ const maxMessage = 4096
 type program struct {
 	*container.Container
 
-	command container.Command
-	// names are the base names that the program goes by.
-	names       []string
+	entry       entry
+	command     container.Command
 	messageFile string
 }
 
-func (i *instance) startProgram(binary string, argv []string, env environment) (process, error) {
+func (i *instance) startProgram(image cluster.Image, argv []string, env environment) (process, error) {
 	p := i.pod
 	if !p.real {
 		return nil, fmt.Errorf("sim cannot start a program in pod %s, which began with stubs alone", p.object.Name)
 	}
-	if len(i.spec.Command) == 0 {
-		argv = append([]string{binary}, argv...)
-	}
-	r := &program{
-		names:       []string{filepath.Base(binary), path.Base(argv[0])},
-		messageFile: filepath.Join(p.dir, i.spec.Name+".message"),
-	}
+	r := &program{messageFile: filepath.Join(p.dir, i.spec.Name+".message")}
 	spec, err := p.containerSpec(i.spec, env, r.messageFile)
 	if err != nil {
 		return nil, err
 	}
-	if binary, err = filepath.EvalSymlinks(binary); err != nil {
+	spec.Command = container.Command{Argv: argv, Env: env.list(), Dir: path.Join("/", i.spec.WorkingDir)}
+	if r.entry, err = enter(&spec, image, i.spec); err != nil {
 		return nil, err
 	}
-	if isCovered(binary, spec.Mounts) {
-		spec.Mounts = append(spec.Mounts, container.Mount{Source: filepath.Dir(binary), Target: imageDir, ReadOnly: true})
-		binary = path.Join(imageDir, filepath.Base(binary))
+	if !p.Network.IsIsolated() {
+		spec.Command.Path = image.Binary
+		return i.startLocal(spec, env)
 	}
-	for _, name := range r.names {
-		spec.Links[path.Join(binDir, name)] = binary
-	}
-	r.command = container.Command{Path: binary, Argv: argv, Env: env.list(), Dir: path.Join("/", i.spec.WorkingDir)}
-	spec.Command = r.command
+	r.command = spec.Command
 	return r, p.attachment.Namespace.Do(func() error {
 		r.Container, err = container.Start(spec, i.log)
 		return err
 	})
-}
-
-func isCovered(file string, mounts []container.Mount) bool {
-	under := func(dir string) bool { return strings.HasPrefix(file+"/", dir+"/") }
-	return under("/run") || under("/dev") || slices.ContainsFunc(mounts, func(m container.Mount) bool { return under(m.Target) })
 }
 
 func (p *pod) containerSpec(c *corev1.Container, env environment, messageFile string) (container.Spec, error) {
@@ -124,11 +102,8 @@ func (r *program) Wait() (int, string) {
 	return code, string(message[max(0, len(message)-maxMessage):])
 }
 
-// Exec takes any path that ends in one of the program's names for the program.
 func (r *program) Exec(ctx context.Context, argv []string, streams container.Streams) (int, error) {
 	command := r.command
-	if command.Argv = argv; !slices.Contains(r.names, path.Base(argv[0])) {
-		command.Path = argv[0]
-	}
+	command.Path, command.Argv = r.entry(argv)
 	return r.Container.Exec(ctx, command, streams)
 }

@@ -122,7 +122,7 @@ func (s *slot) wait(reason string, cause error) {
 func (s *slot) start(ctx context.Context) {
 	p, spec := s.pod, s.spec()
 	image := p.image(spec.Image)
-	p.starting = image.Binary != ""
+	p.starting = image.HasProgram()
 	env, err := p.environment(ctx, spec, image)
 	p.starting = false
 	if err != nil {

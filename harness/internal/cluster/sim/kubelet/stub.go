@@ -61,7 +61,7 @@ func (i *instance) startStub(spec scenario.Stub, life stub.Life) (process, error
 // programUses reports whether a program of the pod declares a port, or is probed on it.
 func (p *pod) programUses(port int) bool {
 	return p.real && slices.ContainsFunc(slices.Concat(p.object.Spec.InitContainers, p.object.Spec.Containers), func(c corev1.Container) bool {
-		return p.image(c.Image).Binary != "" && slices.Contains(stub.Ports(scenario.Stub{}, &c), port)
+		return p.image(c.Image).HasProgram() && slices.Contains(stub.Ports(scenario.Stub{}, &c), port)
 	})
 }
 

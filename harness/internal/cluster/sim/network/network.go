@@ -56,13 +56,16 @@ type Network struct {
 	mu    sync.Mutex
 	last  netip.Addr
 	inUse map[netip.Addr]bool
+	// On the host's own network, local are the pods that have processes.
+	local     map[netip.Addr]bool
+	directory directory
 }
 
 // OnHost returns a network whose addresses lead nowhere.
 func OnHost() *Network { return newNetwork(Shared, nil) }
 
 func newNetwork(plan Plan, fabric *Namespace) *Network {
-	return &Network{Plan: plan, fabric: fabric, last: plan.Pods.Addr(), inUse: map[netip.Addr]bool{}}
+	return &Network{Plan: plan, fabric: fabric, last: plan.Pods.Addr(), inUse: map[netip.Addr]bool{}, local: map[netip.Addr]bool{}}
 }
 
 // IsIsolated reports whether pods can have processes and be reached.
@@ -97,6 +100,10 @@ func (n *Network) Attach(private bool) (*Attachment, error) {
 	a := &Attachment{Address: address, network: n}
 	if n.IsIsolated() {
 		err = a.connect(private)
+	} else {
+		n.mu.Lock()
+		n.local[address] = private
+		n.mu.Unlock()
 	}
 	if err != nil {
 		a.Close()
@@ -146,6 +153,7 @@ func (a *Attachment) Close() {
 	a.network.mu.Lock()
 	defer a.network.mu.Unlock()
 	delete(a.network.inUse, a.Address)
+	delete(a.network.local, a.Address)
 }
 
 func (ns *Namespace) listen(address netip.AddrPort) (l net.Listener, err error) {

@@ -26,17 +26,20 @@ type directory struct {
 
 // Serve runs the Service proxy and DNS. The caller starts the informers.
 func (n *Network) Serve(ctx context.Context, factory informers.SharedInformerFactory) error {
-	if !n.IsIsolated() {
-		return nil
-	}
 	services, slices := factory.Core().V1().Services(), factory.Discovery().V1().EndpointSlices().Informer()
 	d := directory{services: services.Lister(), slices: slices.GetIndexer()}
-	n.proxy = &proxy{ctx: ctx, fabric: n.fabric, directory: d, open: map[cache.ObjectName]map[frontend]io.Closer{}}
-	_, serviceErr := services.Informer().AddEventHandler(onChange(func(s *corev1.Service) { n.proxy.sync(cache.MetaObjectToName(s)) }))
-	_, sliceErr := slices.AddEventHandler(onChange(func(s *discoveryv1.EndpointSlice) { n.proxy.sync(serviceOf(s)) }))
 	indexErr := slices.AddIndexers(cache.Indexers{byService: func(slice any) ([]string, error) {
 		return []string{serviceOf(slice.(*discoveryv1.EndpointSlice)).String()}, nil
 	}})
+	if !n.IsIsolated() {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.directory = d
+		return indexErr
+	}
+	n.proxy = &proxy{ctx: ctx, fabric: n.fabric, directory: d, open: map[cache.ObjectName]map[frontend]io.Closer{}}
+	_, serviceErr := services.Informer().AddEventHandler(onChange(func(s *corev1.Service) { n.proxy.sync(cache.MetaObjectToName(s)) }))
+	_, sliceErr := slices.AddEventHandler(onChange(func(s *discoveryv1.EndpointSlice) { n.proxy.sync(serviceOf(s)) }))
 	return errors.Join(serviceErr, sliceErr, indexErr, d.serveDNS(n.fabric))
 }
 
