@@ -60,7 +60,12 @@ func printDraft(out io.Writer, draft *scaffold.Draft) error {
 	fmt.Fprintln(out, "Guessed (the flag overrides it):")
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, guess := range draft.Guesses {
-		fmt.Fprintf(table, "  --%s %s\t%s\n", guess.Flag, oneLine(guess.Value), oneLine(guess.Why))
+		const widest = 60
+		gap := "\t"
+		if len(guess.Value) > widest {
+			gap = "  "
+		}
+		fmt.Fprintf(table, "  --%s %s%s%s\n", guess.Flag, oneLine(guess.Value), gap, oneLine(guess.Why))
 	}
 	err := table.Flush()
 	section := func(title string, lines []string) {

@@ -2,6 +2,8 @@ package scaffold
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -33,7 +35,12 @@ func (p *project) supplyCRDs(i *installer) error {
 			return nil
 		}
 	}
-	i.CRDs = nil
+	// A Java build writes them among its classes.
+	for _, pattern := range []string{"target/classes/META-INF/fabric8/*-v1.yml", "target/kubernetes/*.*-v1.yml"} {
+		if i.CRDs, _ = fs.Glob(os.DirFS(p.dir), pattern); len(i.CRDs) > 0 { // the patterns are well formed
+			return p.addCRDs(i)
+		}
+	}
 	return nil
 }
 

@@ -131,6 +131,7 @@ const decisive = 8
 // image needs a decisive one.
 func (p *project) programOf(c container, all programs, isOperator bool) (best *program, why string) {
 	most := 0
+	_, inGo := p.language()
 	for _, candidate := range all {
 		weight, reason, settled := 0, "", false
 		for _, clue := range p.clues(c, candidate) {
@@ -142,7 +143,7 @@ func (p *project) programOf(c container, all programs, isOperator bool) (best *p
 		if aside {
 			weight /= 2
 		}
-		likely := isOperator && !aside && (p.language().name == "" || candidate.reconciles)
+		likely := isOperator && !aside && (inGo || candidate.reconciles)
 		if weight > most && (settled || likely) {
 			best, why, most = candidate, reason, weight
 		}

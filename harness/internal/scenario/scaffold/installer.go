@@ -78,6 +78,9 @@ func (p *project) chooseInstaller() error {
 	for _, flaw := range p.install.flaws {
 		p.lacksf("the installer may not work: %s", flaw)
 	}
+	if len(ofKind(p.install.documents, crdKind))+len(p.install.Generated)+len(p.holding(crdKind)) == 0 {
+		p.lacksf("the repository has no CRD; unless the operator creates its own, generate them and name them with --crds")
+	}
 	p.guess("installer", p.install.String(), strings.Join(append([]string{p.install.why}, p.install.remarks...), "; "))
 	if p.install.valuesFile != "" {
 		p.guess("values", p.install.valuesFile, unlessGiven(p.options.Values, "the chart's defaults do not suffice"))

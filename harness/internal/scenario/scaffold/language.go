@@ -28,9 +28,8 @@ var languages = []language{
 	{"Elixir", []string{"mix.exs"}, "build it with mix release"},
 }
 
-// language goes by the shallowest project file. It is the zero value for Go.
-func (r *repository) language() language {
-	var shallowest language
+// language goes by the shallowest project file that is not Go's. inGo is true if no such file lies above go.mod.
+func (r *repository) language() (shallowest language, inGo bool) {
 	depth := 3
 	for _, file := range r.files {
 		if strings.Count(file, "/") > depth {
@@ -39,9 +38,7 @@ func (r *repository) language() language {
 		if peripheral.MatchString(file) {
 			continue
 		}
-		if path.Base(file) == "go.mod" {
-			return language{}
-		}
+		inGo = inGo || path.Base(file) == "go.mod"
 		for i, l := range languages {
 			marked := slices.ContainsFunc(l.markers, func(marker string) bool { matched, _ := path.Match(marker, path.Base(file)); return matched })
 			if marked && (shallowest.name == "" || i < slices.IndexFunc(languages, func(l language) bool { return l.name == shallowest.name })) {
@@ -49,13 +46,13 @@ func (r *repository) language() language {
 			}
 		}
 	}
-	return shallowest
+	return shallowest, inGo || shallowest.name == ""
 }
 
 // foreignProgram is the entry for an operator that is not in Go: what has been
 // built already, or else a variable.
 func (p *project) foreignProgram(pattern string) image {
-	l := p.language()
+	l, _ := p.language()
 	starts := stringsAt(p.operator.spec, "command")
 	for _, d := range p.dockerfiles() {
 		if len(starts) == 0 && !peripheral.MatchString(d.path) {

@@ -103,7 +103,9 @@ func (p *project) allSamples() (all []*sample) {
 	}
 	files := p.holding(slices.Collect(maps.Keys(kinds))...)
 	if len(kinds) == 0 { // they are yet to be generated, or the operator creates them
-		files = slices.DeleteFunc(slices.Clone(p.files), func(file string) bool { return p.kinds[file] == nil || !sampleFolder.MatchString(file) })
+		files = slices.DeleteFunc(slices.Clone(p.files), func(file string) bool {
+			return p.kinds[file] == nil || !sampleFolder.MatchString(file) && (path.Dir(file) != path.Dir(p.install.String()) || len(p.install.Generated) > 0)
+		})
 	}
 	for _, file := range files {
 		if !slices.Contains(p.kinds[file], crdKind) && !slices.Contains(p.kinds[file], "ClusterRole") && !notWhole.MatchString(path.Base(file)) {
