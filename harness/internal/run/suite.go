@@ -10,8 +10,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/history/redact"
@@ -20,15 +20,17 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-// suiteFolders lets one suite at a time run in a folder. The tools write their reports
-// there, and KUTTL its kubeconfig, which would send one run's scripts to another's cluster.
-var suiteFolders sync.Map // path to chan struct{}
+// suiteTurn lets one suite run at a time. The tools write their reports into the repository,
+// and KUTTL its kubeconfig, which would send one run's scripts to another's cluster.
+var suiteTurn = make(chan struct{}, 1)
+
+// colour would join a test's name to the letter that ends its escape sequence.
+var colour = regexp.MustCompile(`\x1b\[[0-9;]*m|\x08`)
 
 func (r *run) Suite(ctx context.Context, s step) ([]history.Ref, error) {
-	turn, _ := suiteFolders.LoadOrStore(s.Suite.Dir, make(chan struct{}, 1))
 	select {
-	case turn.(chan struct{}) <- struct{}{}:
-		defer func() { <-turn.(chan struct{}) }()
+	case suiteTurn <- struct{}{}:
+		defer func() { <-suiteTurn }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
@@ -83,6 +85,7 @@ func (r *run) saveOutput(raw *os.File, name string, tests []history.Test) (strin
 	for from := bufio.NewReader(io.NewSectionReader(raw, 0, math.MaxInt64)); err == nil; {
 		var line string
 		line, err = from.ReadString('\n')
+		line = colour.ReplaceAllString(line, "")
 		junit.Place(tests, namespaces, line)
 		_, _ = to.WriteString(redact.WithoutDigests(r.credentials.Text(line))) // Flush reports it
 	}

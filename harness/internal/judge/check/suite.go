@@ -137,6 +137,11 @@ func (j *Judge) testFailure(step *history.Step, message string, details, namespa
 			best, found.object = story, resource.Ref
 		}
 	}
+	for _, namespace := range namespaces {
+		if asked := j.suite.stubbed[namespace]; asked != "" && best.Reason == "" {
+			found.cause, found.facts = explain.StubCannotAnswer+" "+namespace, append([]string{asked, explain.StubCure}, details...)
+		}
+	}
 	found.story = func(*explain.Explainer) *explain.Story { return best }
 	return breach{verb(step.Verb), found}
 }

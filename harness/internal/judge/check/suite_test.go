@@ -84,3 +84,12 @@ func TestATestThatAStubAnsweredIsMarked(t *testing.T) {
 	}, history.Passed, history.Test{Name: "queries", Namespaces: []string{"ns"}}, history.Test{Name: "elsewhere", Namespaces: []string{"other"}})
 	assert.Equal(t, []string{"the stub has no answer to psql", ""}, []string{outcome.Tests[0].Stubbed, outcome.Tests[1].Stubbed})
 }
+
+func TestATestThatFailedOnAStubIsNoFinding(t *testing.T) {
+	r, outcome := suite(func(r *run) {
+		r.op.Database("db", 1)
+		r.Warn("Pod/db-0", kube.StubCannotAnswer, "the stub has no answer to env")
+	}, history.Failed, history.Test{Name: "queries", Failed: true, Namespaces: []string{"ns"}})
+	assert.Empty(t, r.found())
+	assert.Len(t, outcome.Doubts, 1)
+}

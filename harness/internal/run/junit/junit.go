@@ -71,6 +71,7 @@ type element struct {
 	XMLName xml.Name
 	Name    string     `xml:"name,attr"`
 	Package string     `xml:"package,attr"`
+	Time    string     `xml:"time,attr"`
 	Suites  []element  `xml:"testsuite"`
 	Cases   []testCase `xml:"testcase"`
 }
@@ -113,9 +114,9 @@ func (e element) tests(depth int) (tests []history.Test) {
 	}
 	// KUTTL has a suite within a suite for each test, whose cases are its steps.
 	if depth > 1 && len(tests) > 0 && !slices.ContainsFunc(e.Cases, func(c testCase) bool { return !kuttlStep.MatchString(c.Name) }) {
-		whole := history.Test{Name: e.Name}
+		whole := testCase{Name: e.Name, Time: e.Time}.test()
 		for _, step := range tests {
-			whole.Failed, whole.Took, whole.Details = whole.Failed || step.Failed, whole.Took+step.Took, append(whole.Details, step.Details...)
+			whole.Failed, whole.Details = whole.Failed || step.Failed, append(whole.Details, step.Details...)
 		}
 		tests = []history.Test{whole}
 	}

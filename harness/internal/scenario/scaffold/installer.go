@@ -10,6 +10,7 @@ import (
 
 	"github.com/blang/semver/v4"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/seatrial/seatrial/harness/internal/scenario"
@@ -23,6 +24,8 @@ type installer struct {
 	Manifests     []string
 	Chart, Bundle string
 	Values        scenario.Object
+	// Namespace is the one that its bindings take for granted.
+	Namespace string
 	// CRDs are applied first, if the installer has none.
 	CRDs []string
 	// Generated are the files that make manifests has yet to write, when run in MakeDir.
@@ -236,6 +239,15 @@ func (p *project) openManifests(i *installer) error {
 			return err
 		}
 		i.documents = append(i.documents, documents...)
+	}
+	for _, binding := range ofKind(i.documents, "RoleBinding", "ClusterRoleBinding") {
+		for _, subject := range mapsAt(binding.Object, "subjects") {
+			if namespace := textAt(subject, "namespace"); len(validation.IsDNS1123Label(namespace)) == 0 && slices.ContainsFunc(ofKind(i.documents, "ServiceAccount"), func(account *unstructured.Unstructured) bool {
+				return account.GetName() == subject["name"] && account.GetNamespace() == ""
+			}) {
+				i.Namespace = namespace
+			}
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -74,7 +75,7 @@ var watchVariable = regexp.MustCompile(`WATCH.*NAMESPACE|NAMESPACE.*WATCH`)
 // environment says so, or no ClusterRole that is bound names the kind's group.
 // An empty namespace is the run's.
 func (p *project) watchedNamespace(group string) (namespace string, only bool) {
-	own := p.operator.workload.GetNamespace()
+	own := cmp.Or(p.operator.workload.GetNamespace(), p.install.Namespace)
 	for _, env := range mapsAt(p.operator.spec, "env") {
 		if value := textAt(env, "value"); !watchVariable.MatchString(textAt(env, "name")) {
 			continue

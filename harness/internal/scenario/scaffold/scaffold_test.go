@@ -259,6 +259,12 @@ func TestAnExistingSuiteGetsAScenario(t *testing.T) {
 	}
 }
 
+func TestPlainManifestsGoWhereTheirBindingExpectsThem(t *testing.T) {
+	_, s, _ := initialise(t, map[string]string{"k8s/op.yaml": manager + "\n---\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: op}\n---\n" +
+		"apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\nmetadata: {name: op}\nsubjects: [{kind: ServiceAccount, name: op, namespace: ops}]"})
+	assert.Equal(t, "ops", s.Steps[0].Install.Namespace)
+}
+
 func TestADraftLoadsWithoutBeingWritten(t *testing.T) {
 	dir := checkout(t, generated(map[string]string{FileName: "mine"}))
 	draft, err := New(dir, Options{})
