@@ -22,7 +22,7 @@ func (r *run) experiment(ctx context.Context) error {
 	if r.failed() || r.differs {
 		return nil
 	}
-	s := step{scenario.Step{Name: "the final restart and resync", Settle: &scenario.Settle{}}, len(r.scenario.Steps) + 1}
+	s := step{scenario.Step{Name: "the final resync and restart", Settle: &scenario.Settle{}}, len(r.scenario.Steps) + 1}
 	unmute := func() {}
 	defer func() { unmute() }()
 	for deadline, begun := time.Now().Add(r.scenario.Timeout), false; ; begun = true {

@@ -134,11 +134,11 @@ func (j *Judge) Watching(now time.Duration) time.Duration {
 	if resync := w.Latest(history.Resync); resync.Kind != "" {
 		until = max(until, resync.At+w.Header.Quiet)
 	}
-	if w.Latest(history.Mute).Kind != "" && w.Latest(history.Unmute).Kind == "" {
+	restart := w.Latest(history.Restart)
+	if restart.Kind == "" && len(w.Resources()) > 0 || w.Latest(history.Mute).Kind != "" && w.Latest(history.Unmute).Kind == "" {
 		until = max(until, now+w.Header.Quiet)
 	}
 	// What a restart did not cure may be tried again only at long intervals.
-	restart := w.Latest(history.Restart)
 	recurs := func(s activity.Streak) bool {
 		return restart.Kind != "" && s.Since < restart.At && s.Last > restart.At && s.Count < activity.Insistent
 	}
