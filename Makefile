@@ -92,7 +92,7 @@ fuzz:
 	done
 
 # An archive brings the programs that a run needs, and the source that the bundled scenarios name.
-SOURCE := cmd docs fixtures harness operator reports scenarios Makefile go.mod go.sum $(wildcard README.md LICENSE)
+SOURCE := cmd docs fixtures harness operator reports scenarios Makefile go.mod go.sum $(wildcard README.md CHANGELOG.md LICENSE)
 DIST   ?= dist
 dist:
 	rm -f $(DIST)/seatrial-*.tar.gz

@@ -117,7 +117,7 @@ func TestSpinning(t *testing.T) {
 	for name, c := range map[string]struct {
 		period time.Duration
 		verb   string
-	}{"writes": {50 * time.Millisecond, "update"}, "reads": {10 * time.Millisecond, "get"}} {
+	}{"writes": {50 * time.Millisecond, "update"}, "reads": {50 * time.Millisecond, "get"}} {
 		t.Run(name, func(t *testing.T) {
 			r := healthy(nil)
 			r.settle(c.period, func(int) { r.op.Ask(c.verb, db) })

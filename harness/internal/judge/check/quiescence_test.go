@@ -27,10 +27,10 @@ func TestHabitsOfCorrectOperators(t *testing.T) {
 		do     func(r *run, n int)
 	}{
 		"writes that change nothing": {250 * time.Millisecond, func(r *run, _ int) { r.op.Ask("update", set); r.op.Ask("patch", db) }},
-		"creates of what exists":     {50 * time.Millisecond, func(r *run, _ int) { r.op.Refused("create", set, http.StatusConflict, "already exists") }},
+		"creates of what exists":     {250 * time.Millisecond, func(r *run, _ int) { r.op.Refused("create", set, http.StatusConflict, "already exists") }},
 		"a taken node port":          {50 * time.Millisecond, func(r *run, _ int) { r.op.Refused("create", set, http.StatusUnprocessableEntity, "allocated") }},
-		"deletes of what is gone":    {50 * time.Millisecond, func(r *run, _ int) { r.op.Refused("delete", "Service/old", http.StatusNotFound, "") }},
-		"reads":                      {50 * time.Millisecond, func(r *run, _ int) { r.op.Ask("list", "Pod"); r.op.Ask("get", db) }},
+		"deletes of what is gone":    {250 * time.Millisecond, func(r *run, _ int) { r.op.Refused("delete", "Service/old", http.StatusNotFound, "") }},
+		"reads":                      {250 * time.Millisecond, func(r *run, _ int) { r.op.Ask("list", "Pod"); r.op.Ask("get", db) }},
 		"watches that are renewed":   {500 * time.Millisecond, func(r *run, _ int) { r.op.Ask("watch", "Database") }},
 		"Events":                     {50 * time.Millisecond, func(r *run, n int) { r.op.Create(fmt.Sprint("Event/e", n)) }},
 		"Events that are denied":     {50 * time.Millisecond, func(r *run, _ int) { r.op.Refused("create", "Event/e", http.StatusForbidden, "no") }},

@@ -28,10 +28,10 @@ type spinKey struct {
 }
 
 // A pause is the time between two requests in which the operator waited for no
-// reply. Polling is cheap, so a read must come much sooner than a write.
+// reply. One that has no watch must poll, so its reads may come much sooner.
 const (
-	writePause = 150 * time.Millisecond
-	readPause  = 20 * time.Millisecond
+	spinPause = 150 * time.Millisecond
+	pollPause  = 20 * time.Millisecond
 	// slowestSpin bounds the time between two turns on a busy machine.
 	slowestSpin = time.Second
 	// leastTurns is more than the burst of reconciles that an operator's own writes set off.
@@ -47,9 +47,10 @@ func (t *Tracker) observeTurn(r *history.Request) {
 		return
 	}
 	key, waited := spinKey{r.Operator, r.Verb, r.Subresource, w.RefOf(r)}, w.Operator(r.Operator).Waited
-	longest := readPause
-	if activity.Writes(r) && activity.Accepted(r) {
-		longest = writePause
+	longest := pollPause
+	watches := slices.ContainsFunc(w.Operator(r.Operator).Running(), func(i *activity.Instance) bool { return len(i.Watches) > 0 })
+	if watches || activity.Writes(r) && activity.Accepted(r) {
+		longest = spinPause
 	}
 	spin := t.spins[key]
 	// The mean pause decides, since a busy machine makes single ones long.
@@ -70,7 +71,7 @@ func (t *Tracker) Spins(now time.Duration) []*Spin {
 	maps.DeleteFunc(t.spins, func(_ spinKey, spin *Spin) bool { return t.world.Now-spin.Last > slowestSpin })
 	var spins []*Spin
 	for key, spin := range t.spins {
-		going := now-spin.Last <= min(slowestSpin, writePause+3*spin.Gap) && spin.Since >= t.LastChange()
+		going := now-spin.Last <= min(slowestSpin, spinPause+3*spin.Gap) && spin.Since >= t.LastChange()
 		if going && (spin.Count >= leastTurns || spin.Count >= leastTurns/2 && activity.Writes(spin.Call.Request) && activity.Accepted(spin.Call.Request)) && !t.Except.Hide(key.object, nil) {
 			spins = append(spins, spin)
 		}
