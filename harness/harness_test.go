@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"testing"
@@ -17,6 +18,9 @@ import (
 
 // The test that must fail is run by a second process.
 func TestAFailedCheckFailsTheTestAndTheReport(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs a cluster")
+	}
 	const outVariable = "SEATRIAL_TEST_FAILING_OUT"
 	if out := os.Getenv(outVariable); out != "" {
 		suite, err := harness.Load(harness.Options{Out: out}, "testdata/cache.yaml")
@@ -77,4 +81,13 @@ func TestSuitesKeepToTheirOwnFiles(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, report.Runs, 1)
 	}
+}
+
+// The examples need a cluster, and should show nothing but the API.
+func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		_ = flag.Set("test.skip", "^(Example|TestOwnCheck|TestFeature|TestProvider)$")
+	}
+	m.Run()
 }

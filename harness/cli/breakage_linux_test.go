@@ -43,6 +43,9 @@ func TestABrokenControlPlaneIsNotTheOperatorsFault(t *testing.T) {
 
 // A limit on the size of its files stands in for a full disk.
 func TestAFullDiskIsAnError(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs a cluster")
+	}
 	const chatty = `
 seatrial: v1
 name: chatty

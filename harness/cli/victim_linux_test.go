@@ -43,6 +43,9 @@ type victim struct {
 }
 
 func start(t *testing.T, stdout io.Writer, scenarios ...string) *victim {
+	if testing.Short() {
+		t.Skip("needs a cluster")
+	}
 	v := &victim{t: t, dir: t.TempDir(), temp: t.TempDir()}
 	for i, text := range scenarios {
 		require.NoError(t, os.WriteFile(filepath.Join(v.dir, strconv.Itoa(i)+".yaml"), []byte(text), 0o600))

@@ -17,6 +17,9 @@ import (
 
 // writePair writes a scenario that installs the operator of Pairs, and goes on with steps.
 func writePair(t *testing.T, steps string) string {
+	if testing.Short() {
+		t.Skip("needs a cluster")
+	}
 	self, err := os.Executable()
 	require.NoError(t, err)
 	crd, err := filepath.Abs("testdata/crd.yaml")

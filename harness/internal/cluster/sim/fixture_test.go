@@ -53,6 +53,9 @@ type fixture struct {
 }
 
 func newBackend(t testing.TB) *backend {
+	if testing.Short() {
+		t.Skip("needs a cluster")
+	}
 	b, err := New(t.Context(), cluster.Options{Offline: true, ControlPlane: os.Getenv("SEATRIAL_TEST_CONTROL_PLANE")})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, b.Close(context.Background())) })

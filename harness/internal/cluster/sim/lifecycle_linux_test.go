@@ -128,6 +128,9 @@ func TestKeptClusterOutlivesItsBackend(t *testing.T) {
 }
 
 func TestKilledHarnessLeavesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs a cluster")
+	}
 	mark := rand.Text()
 	harness := exec.Command(self(t), "harness", `setsid sh -c 'sleep 1000; :' detached-`+mark[:5]+`"`+mark[5:]+`" & sleep 1000`)
 	harness.Env, harness.Stderr = append(os.Environ(), asTool+"=1"), os.Stderr

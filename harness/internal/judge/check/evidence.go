@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/activity"
@@ -27,6 +28,8 @@ type done struct {
 	// status means that its status was written, and result that it got more than an acknowledgement.
 	status, result bool
 	children       graph.Set
+	// began is when an operator first wrote for it since its spec last changed.
+	began time.Duration
 	// settled means that it lived to see a settle end.
 	settled bool
 }
@@ -42,6 +45,11 @@ func (k *work) of(resource *graph.Object) *done {
 }
 
 func (k *work) observe(w *activity.World, record history.Record, news activity.News) {
+	for _, edit := range news.Attributed {
+		if root := w.Root(edit.Object); root != nil && k.of(root).began < root.SpecChanged {
+			k.of(root).began = edit.At
+		}
+	}
 	edits := news.Attributed
 	if news.Edit != nil {
 		edits = append(slices.Clip(edits), news.Edit)

@@ -71,7 +71,11 @@ func (j *Judge) watchedUntil() time.Duration {
 	header := j.world.Header
 	var until time.Duration
 	for resource := range j.world.Resources() {
-		until = max(until, resource.SpecChanged+min(watchedQuiets*header.Quiet+header.Quiet/2, header.Timeout/3))
+		began := resource.SpecChanged
+		if done := j.work.done[resource]; done != nil { // a slow operator's timers start late
+			began = max(began, done.began)
+		}
+		until = max(until, began+min(watchedQuiets*header.Quiet+header.Quiet/2, header.Timeout/3))
 	}
 	if replaced, doubted := j.check(Idempotent).checker.(*idempotent).doubt(); doubted {
 		until = max(until, replaced+min(10*header.Quiet, header.Timeout/2))

@@ -94,6 +94,20 @@ func TestAReconcileWithNothingToDo(t *testing.T) {
 	assert.NotContains(t, words(r.finding(t, "idempotent")), "digest-")
 }
 
+func TestALateStageOfASlowOperatorIsSeen(t *testing.T) {
+	r := healthy(nil)
+	r.Set(db, "spec: {size: 2}")
+	r.Wait(2 * second)
+	r.op.Update(db, "status: {observedGeneration: 2}")
+	stage := r.Now + 4*second
+	r.experiment(second/10, func(restarts int) {
+		if restarts == 0 && r.Now >= stage && r.Now < stage+second/5 {
+			r.op.Update(db, "status: {conditions: null, phase: Failed}")
+		}
+	})
+	assert.Equal(t, only("converges NotReady Database/db"), r.found())
+}
+
 func TestWhatComesAgainOnlyAtLongIntervals(t *testing.T) {
 	t.Run("a rejected write", func(t *testing.T) {
 		r := healthy(nil)

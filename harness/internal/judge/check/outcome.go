@@ -47,7 +47,7 @@ func (j *Judge) weigh(now time.Duration) {
 	stuck, _ := unready(v)
 	for _, resource := range j.work.judged(v) {
 		why := j.work.evidence(v, resource)
-		if troubled := stuck[resource] != nil || v.Failing(resource, now) != nil; troubled && c.level != fail {
+		if troubled := stuck[resource] != nil || slices.Contains(failing(v), resource); troubled && c.level != fail {
 			why = "is not ready, which the scenario allows"
 		} else if troubled {
 			continue

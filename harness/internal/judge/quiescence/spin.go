@@ -31,7 +31,7 @@ type spinKey struct {
 // reply. One that has no watch must poll, so its reads may come much sooner.
 const (
 	spinPause = 150 * time.Millisecond
-	pollPause  = 20 * time.Millisecond
+	pollPause = 20 * time.Millisecond
 	// slowestSpin bounds the time between two turns on a busy machine.
 	slowestSpin = time.Second
 	// leastTurns is more than the burst of reconciles that an operator's own writes set off.
