@@ -43,6 +43,7 @@ const (
 	inspection = 2 * time.Second
 	// namedHolders is the most objects that are named as holding up another.
 	namedHolders = 5
+	hasFinalizer = " has the finalizer "
 )
 
 // removal is one attempt to delete all that is in a ledger.
@@ -82,6 +83,9 @@ func (r *removal) run(ctx context.Context) error {
 	}
 	if len(left) > 0 {
 		left[len(left)-1] += fmt.Sprintf(". To finish: seatrial clean --context %s", r.kubeconfig.CurrentContext)
+		if slices.ContainsFunc(left, func(why string) bool { return strings.Contains(why, hasFinalizer) }) {
+			left[len(left)-1] += " (with --remove-finalizer NAME if its controller is gone for good)"
+		}
 	}
 	left = append(left, r.mentioned(ctx)...)
 	if err := r.journal.end(ctx, ended); err != nil && !apierrors.IsForbidden(err) {
@@ -177,7 +181,7 @@ func (r *removal) await(ctx context.Context) {
 		}
 		if !announced && time.Since(r.began) >= r.grace {
 			for o := range pending {
-				r.log.Warn(fmt.Sprintf("waiting up to %s for %s to go: %s", r.deadline, o, cmp.Or(r.why[o.UID], "it is being deleted")))
+				r.log.Info(fmt.Sprintf("waiting up to %s for %s to go: %s", r.deadline, o, cmp.Or(r.why[o.UID], "it is being deleted")))
 			}
 			announced = true
 		}
@@ -226,7 +230,7 @@ func (r *removal) inspect(ctx context.Context, o object, live *unstructured.Unst
 	}
 	var holders []string
 	if finalizers := r.unblock(ctx, o.Resource, live); len(finalizers) > 0 && o.Resource != kube.CRDs {
-		holders = append(holders, "it has the finalizer "+strings.Join(finalizers, ", "))
+		holders = append(holders, "it"+hasFinalizer+strings.Join(finalizers, ", "))
 	}
 	contents := 0
 	for _, within := range r.within(ctx, o, live) {
@@ -239,7 +243,7 @@ func (r *removal) inspect(ctx context.Context, o object, live *unstructured.Unst
 			found.podsEnding = found.podsEnding || item.GetKind() == "Pod" && len(item.GetFinalizers()) == 0
 			if finalizers := r.unblock(ctx, within.Resource, &list.Items[i]); len(finalizers) > 0 {
 				holder := object{Resource: within.Resource, Name: item.GetName()}
-				holders = append(holders, fmt.Sprintf("%s has the finalizer %s", holder, strings.Join(finalizers, ", ")))
+				holders = append(holders, holder.String()+hasFinalizer+strings.Join(finalizers, ", "))
 			}
 		}
 	}

@@ -34,6 +34,8 @@ type scope struct {
 	offered sets.Set[tie]
 	// managers are the field managers that have worked on the run's custom resources.
 	managers sets.Set[string]
+	// controllers are those that were at work before the run. Many operators go by the name "manager".
+	controllers sets.Set[string]
 	// admitted tells how each object in the history came to be there.
 	admitted     map[types.UID]bond
 	resources    sets.Set[schema.GroupResource]
@@ -53,7 +55,7 @@ type candidate struct {
 func newScope(shared cluster.Shared, recorder history.Recorder, namespace string) *scope {
 	s := &scope{
 		cluster: shared, history: recorder, namespace: namespace,
-		offered: sets.New(tie{mentions, namespace}), managers: sets.New[string](),
+		offered: sets.New(tie{mentions, namespace}), managers: sets.New[string](), controllers: sets.New[string](),
 		admitted: map[types.UID]bond{}, resources: sets.New[schema.GroupResource](), waiting: map[types.UID]*candidate{},
 	}
 	shared.OnCreate(func(uid types.UID) {
@@ -84,6 +86,9 @@ func (s *scope) observe(resource schema.GroupVersionResource, change *history.Ch
 			s.reconsider()
 		}
 		return true
+	}
+	if obj := change.Object; change.Type == history.Existed && (isCustom(resource.Group) || obj.GetKind() == "Lease" || len(obj.GetOwnerReferences()) > 0) {
+		s.controllers.Insert(managers...)
 	}
 	c := s.waiting[uid]
 	if c == nil {
@@ -120,7 +125,14 @@ func (s *scope) reconsider() {
 func (s *scope) consider(uid types.UID, c *candidate) bool {
 	obj := c.changes[len(c.changes)-1].Object
 	i := slices.IndexFunc(c.ties, func(t tie) bool {
-		return s.offered.Has(t) && (t.bond != labelled || s.managers.HasAny(c.managers...))
+		switch t.bond {
+		case labelled:
+			return s.offered.Has(t) && s.managers.HasAny(c.managers...)
+		case written:
+			isNew := c.changes[0].Type == history.Added
+			return s.offered.Has(t) && isNew && len(c.managers) > 0 && s.managers.HasAll(c.managers...) && !s.controllers.HasAny(c.managers...)
+		}
+		return s.offered.Has(t)
 	})
 	if i < 0 {
 		if time.Since(c.seen) > waitingTime && !isReference(obj) {
@@ -164,6 +176,8 @@ func (s *scope) tellCleanUp(resource schema.GroupVersionResource, obj *unstructu
 		s.cluster.Adopt(o)
 	case by == bound && text(obj, "spec", "persistentVolumeReclaimPolicy") == "Retain":
 		s.cluster.Mention(o, "its reclaim policy is Retain")
+	case by == written:
+		s.cluster.Mention(o, "it has no owner, and goes by the field manager of an operator under test")
 	case by == mentions || by == labelled:
 		s.cluster.Mention(o, "it names the run, but has no owner, and was not made through Seatrial")
 	}

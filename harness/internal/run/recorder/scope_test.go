@@ -71,3 +71,23 @@ func TestOnlyWhatIsTiedToTheRunIsRecordedInAnyOrder(t *testing.T) {
 		assert.ElementsMatch(t, []types.UID{"pv", "labelled", "named"}, n.mentioned)
 	}
 }
+
+func TestAnOperatorInPodsIsKnownByAFieldManagerThatNobodyElseHas(t *testing.T) {
+	for others, want := range map[string][]types.UID{"other": {"site", "pod", "role"}, "manager": {"site", "pod"}} {
+		n := &notebook{}
+		s := newScope(n, n, "seatrial-abcde")
+		observe := func(change history.ChangeType, manager, text string) {
+			obj := &unstructured.Unstructured{}
+			require.NoError(t, yaml.Unmarshal([]byte(text), obj))
+			s.observe(schema.GroupVersionResource{}, &history.Change{Type: change, Object: obj}, []string{manager})
+		}
+		observe(history.Existed, others, `{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {uid: lease}}`)
+		observe(history.Added, "manager", `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {uid: role}}`)
+		observe(history.Added, "manager", `{apiVersion: example.com/v1, kind: Site, metadata: {uid: site, namespace: default, name: shop}}`)
+		observe(history.Added, "", `{apiVersion: v1, kind: Pod, metadata: {uid: pod, labels: {seatrial.dev/operator: op}}}`)
+		n.created("site")
+		n.created("pod")
+		assert.Equal(t, want, n.recorded)
+		assert.Len(t, n.mentioned, len(want)-2)
+	}
+}

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // tie relates two objects: one has it, and the other offers it.
@@ -29,6 +31,7 @@ const (
 	serves                // it is the Endpoints of a Service
 	mentions              // it has no owner, and names the run's namespace or a resource's UID
 	labelled              // it has no owner, names a resource, and comes from that one's operator
+	written               // it has no owner, and only an operator that the run has installed in pods has written it
 	// The last two are somebody else's, and are recorded for reference.
 	defines    // it is the CRD of a resource
 	provisions // it is the StorageClass of a PVC
@@ -42,6 +45,9 @@ func tiesOf(obj *unstructured.Unstructured, namespace string) []tie {
 	owners := obj.GetOwnerReferences()
 	for _, owner := range owners {
 		ties = append(ties, tie{under, string(owner.UID)})
+	}
+	if len(owners) == 0 && kindOf(obj) != "Event" {
+		ties = append(ties, tie{bond: written})
 	}
 	here := obj.GetNamespace() + "/"
 	switch kindOf(obj) {
@@ -82,6 +88,8 @@ func offersOf(obj *unstructured.Unstructured) []tie {
 		return nil
 	case kind == "Namespace":
 		return []tie{{under, uid}, {within, obj.GetName()}}
+	case kind == "Pod" && obj.GetLabels()[kube.OperatorLabel] != "":
+		return []tie{{under, uid}, {bond: written}}
 	case kind == "Service":
 		return []tie{{under, uid}, {serves, here + obj.GetName()}}
 	case kind == "PersistentVolumeClaim":
