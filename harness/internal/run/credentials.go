@@ -1,10 +1,12 @@
 package run
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -48,32 +50,45 @@ func asObject[T scenario.Vars | scenario.Step | map[string]scenario.Image](part 
 // clusterLogs is the folder, in a run's, for the logs of the cluster's own programs.
 const clusterLogs = "cluster"
 
-// saveClusterLogs moves the cluster's logs from the private folder to the run's,
-// now that every credential is known.
-func (r *run) saveClusterLogs(context.Context) error {
-	from := filepath.Join(r.private, clusterLogs)
-	err := fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
+// saveLogs moves the cluster's logs from the private folder to the run's, and goes
+// over those of its suites again, now that every credential is known.
+func (r *run) saveLogs(context.Context) error {
+	var errs []error
+	for from, pattern := range map[string]string{r.private: clusterLogs + "/*", r.dir: "suite-*.log"} {
+		names, _ := fs.Glob(os.DirFS(from), pattern) // the patterns are constants
+		for _, name := range names {
+			errs = append(errs, r.copyRedacted(filepath.Join(from, name), filepath.Join(r.dir, name)))
 		}
-		to := filepath.Join(r.dir, clusterLogs, name)
-		if entry.IsDir() {
-			return os.MkdirAll(to, 0o755)
-		}
-		text, err := os.ReadFile(filepath.Join(from, name))
-		if err != nil {
-			return err
-		}
-		var clean []byte
-		for line := range strings.Lines(string(text)) {
-			clean = append(clean, r.credentials.Text(line)...)
-		}
-		return os.WriteFile(to, clean, 0o644)
-	})
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // the backend has none
 	}
-	return err
+	return errors.Join(errs...)
+}
+
+func (r *run) copyRedacted(from, to string) error {
+	log, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	// from and to may be one file, whose old content stays readable through log.
+	if err := os.Remove(to); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	saved, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(saved)
+	for in, line := bufio.NewReader(log), ""; err == nil; {
+		line, err = in.ReadString('\n')
+		_, _ = out.WriteString(r.credentials.Text(line)) // Flush reports it
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return errors.Join(err, out.Flush(), saved.Close())
 }
 
 // redacted readies an error for the report: it holds no credential, and names

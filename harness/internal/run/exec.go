@@ -69,7 +69,10 @@ func lastOutput(text string) (details []string) {
 	if text = strings.TrimSpace(text); text != "" {
 		lines := strings.Split(text, "\n")
 		for _, line := range lines[max(0, len(lines)-shownLines):] {
-			details = append(details, fmt.Sprintf("output: %.1000s", line))
+			if shown := fmt.Sprintf("%.1000s", line); shown != line {
+				line = shown + "..." // which also gives away a credential that is cut in two
+			}
+			details = append(details, "output: "+line)
 		}
 	}
 	return details

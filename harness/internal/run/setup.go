@@ -96,7 +96,7 @@ func (r *run) acquire(ctx context.Context) (err error) {
 	if err := r.makePrivate(); err != nil {
 		return err
 	}
-	r.onClose(r.saveClusterLogs)
+	r.onClose(r.saveLogs)
 	spec := cluster.Spec{Nodes: r.scenario.Cluster.Nodes, Images: r.images, LogDir: filepath.Join(r.private, clusterLogs), Reuse: r.job.Reuse}
 	if r.cluster, err = r.runner.Backend.Acquire(ctx, spec); err != nil {
 		return err

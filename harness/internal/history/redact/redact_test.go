@@ -56,7 +56,7 @@ func TestAValueIsFoundInEveryUsualEncoding(t *testing.T) {
 		"SQL":                   strings.ReplaceAll(password, "'", "''"),
 		"shell":                 strings.ReplaceAll(password, "'", `'\''`),
 		"hex":                   hex.EncodeToString([]byte(password)),
-		"Go bytes":              strings.Trim(fmt.Sprint([]byte(password)), "[]"),
+		"Go bytes":              strings.Trim(fmt.Sprintf("%v", []byte(password)), "[]"),
 		"base64":                b64(password),
 		"base64 with a newline": b64(password + "\n"),
 		"base64 after 1 byte":   b64(":" + password),

@@ -85,7 +85,7 @@ func (s *Set) learnEncodings(v *value) {
 	for _, form := range []string{
 		hex.EncodeToString(plain),
 		strings.ToUpper(hex.EncodeToString(plain)),
-		strings.Trim(fmt.Sprint(plain), "[]"), // as Go prints a Secret's data
+		strings.Trim(fmt.Sprintf("%d", plain), "[]"), // as Go prints a Secret's data
 		strings.ReplaceAll(v.text, " ", "+"),
 		strings.ReplaceAll(v.text, "'", "''"),
 		strings.ReplaceAll(v.text, "'", `'\''`),
