@@ -23,7 +23,7 @@ import (
 func planLifecycle(r *resource) []plan {
 	plans := slices.Concat(planDeletions(r), planNamespaces(r), planTwin(r), planLongName(r), planMidRollout(r))
 	for i, p := range plans {
-		plans[i].odds, plans[i].covers, plans[i].reference = oddsLifecycle, []string{r.object.Kind + " " + p.title}, r.opening.name
+		plans[i].odds, plans[i].covers, plans[i].reference = oddsLifecycle, []string{r.object.Kind + " " + p.title}, r.title
 	}
 	return plans
 }

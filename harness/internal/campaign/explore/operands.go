@@ -132,7 +132,7 @@ func planOperands(r *resource) []plan {
 	}
 	for i, g := range groups {
 		pod := "a pod"
-		if g.owner != r.object && r.opening.reference.name(r.trace, g.owner.Name) != "" {
+		if g.owner != r.object && r.name(r.trace, g.owner.Name) != "" {
 			pod += " of " + r.trace.portable(g.owner.String())
 		} else if i > 0 {
 			pod += fmt.Sprintf(" of group %d", i+1)
@@ -147,8 +147,8 @@ func planOperands(r *resource) []plan {
 					},
 				})
 			}
-			add("at rest", r.opening.name, oddsOperand, func(steps []scenario.Step, _ string) []scenario.Step { return r.created(steps) })
-			add("as it starts", r.opening.name, oddsOperand-1, func(steps []scenario.Step, namespace string) []scenario.Step {
+			add("at rest", r.title, oddsOperand, func(steps []scenario.Step, _ string) []scenario.Step { return r.created(steps) })
+			add("as it starts", r.title, oddsOperand-1, func(steps []scenario.Step, namespace string) []scenario.Step {
 				return r.applied(steps, r.given("a pod runs", scenario.Condition{Selection: r.podsOf(g, namespace), CEL: "items.exists(p, p.status.phase == 'Running')"}))
 			})
 			if !rolls || g.owner != ro.workload {

@@ -22,7 +22,7 @@ import (
 // expects what a plan has changed.
 type opening struct {
 	*reference
-	name string
+	title string
 	// first is the first of those applies, and end the step after the last.
 	first, end int
 	// creation is how long its resources take to settle.
@@ -53,7 +53,7 @@ func (e *explorer) planForResources(ctx context.Context, s *subject, whole *refe
 		for end < len(whole.steps) && whole.steps[end].Apply != nil {
 			end++
 		}
-		resources, err := e.open(ctx, s, whole.traces[0], &opening{name: "the first " + strconv.Itoa(end) + " steps", first: first, end: end})
+		resources, err := e.open(ctx, s, whole.traces[0], &opening{title: "the first " + strconv.Itoa(end) + " steps", first: first, end: end})
 		if err != nil {
 			return nil, err
 		}
@@ -80,7 +80,7 @@ func (e *explorer) open(ctx context.Context, s *subject, whole *trace, o *openin
 	if len(resources) == 0 {
 		return nil, nil
 	}
-	jobs := s.referenceJobs(e.session.Seed, s.ID+": "+o.name)
+	jobs := s.referenceJobs(e.session.Seed, s.ID+": "+o.title)
 	for i := range jobs {
 		jobs[i].Edit = plan{apply: func(steps []scenario.Step, _ string) []scenario.Step { return o.created(steps) }}.edit
 	}
@@ -88,9 +88,9 @@ func (e *explorer) open(ctx context.Context, s *subject, whole *trace, o *openin
 	jobs[0].Inspect = func(ctx context.Context, admin *rest.Config, namespace string) {
 		surveyed = e.surveyAll(ctx, s, admin, namespace, resources)
 	}
-	learnt, unclean, err := e.refer(ctx, s, o.name, jobs, o.created(s.bound.Steps))
+	learnt, unclean, err := e.refer(ctx, s, o.title, jobs, o.created(s.bound.Steps))
 	if unclean != nil {
-		e.count.Omitted = append(e.count.Omitted, fmt.Sprintf("only faults for %s: %s of %s do not pass by themselves: %s", resources[0].object.Ref, o.name, s.ID, unclean.Message))
+		e.count.Omitted = append(e.count.Omitted, fmt.Sprintf("only faults for %s: %s of %s do not pass by themselves: %s", resources[0].object.Ref, o.title, s.ID, unclean.Message))
 	}
 	if learnt == nil || surveyed != nil {
 		return nil, cmp.Or(err, surveyed)
@@ -193,7 +193,7 @@ func (r *resource) selection(ref history.Ref, namespace string) scenario.Selecti
 // children are the objects under the resource that an operator made, under the same name in every run.
 func (r *resource) children() []*graph.Object {
 	return slices.DeleteFunc(r.trace.world.Live().Sorted(), func(o *graph.Object) bool {
-		return o == r.object || r.trace.world.Root(o) != r.object || !o.Creator.Known() || r.opening.reference.name(r.trace, o.Name) == ""
+		return o == r.object || r.trace.world.Root(o) != r.object || !o.Creator.Known() || r.name(r.trace, o.Name) == ""
 	})
 }
 
