@@ -233,7 +233,7 @@ func TestOptionsOverrideTheGuesses(t *testing.T) {
 	assert.Equal(t, scenario.Object{"spec": scenario.Object{"run": "no way"}}, s.Steps[6].Patch.Merge)
 
 	for want, options := range map[string]Options{
-		`did you mean "other"?`:      {Installer: "otehr"},
+		`did you mean "other"?`:      {Installer: "othez"},
 		`did you mean "controller"?`: {Image: "controler:1"},
 		"less than or equal to 9":    {Change: "spec.size=10"},
 	} {
