@@ -97,6 +97,9 @@ func (r *release) prepareOLM(ctx context.Context) error {
 	if err := r.bundle.checkCRDs(r.knownCRDs); err != nil {
 		return err
 	}
+	if err := r.bundle.checkKubeVersion(r.set.env.Kube); err != nil {
+		return err
+	}
 	if err := r.checkResources(ctx); err != nil {
 		return err
 	}

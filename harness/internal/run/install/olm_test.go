@@ -2,6 +2,9 @@ package install
 
 import (
 	"bytes"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
@@ -143,6 +147,18 @@ func TestCertificateMountKeepsAVolumeThatIsStillUsed(t *testing.T) {
 	mountCertificate(&pod, "secret", "olm", "/certs", "tls")
 	require.Len(t, pod.Volumes, 2)
 	assert.Equal(t, []string{"shared", "olm"}, []string{pod.Volumes[0].Name, pod.Volumes[1].Name})
+}
+
+func TestBundleNeedsItsKubernetesVersion(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"gitVersion": "v1.24.3-gke.1"}`) }))
+	defer server.Close()
+	client, err := kube.New(&rest.Config{Host: server.URL}, "run")
+	require.NoError(t, err)
+	r := &release{operator: NewSet(Env{Kube: client}).named("op"), bundle: readVersion(t, "1"), knownCRDs: sets.New(csvDefinition().GetName())}
+	r.bundle.csv.Spec.MinKubeVersion = "1.24.3"
+	assert.NoError(t, r.prepareOLM(t.Context()))
+	r.bundle.csv.Spec.MinKubeVersion = "1.25.0"
+	assert.ErrorContains(t, r.prepareOLM(t.Context()), "on Kubernetes 1.24.3: its minKubeVersion is 1.25.0")
 }
 
 func TestBundleNeedsItsCRDs(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
@@ -79,4 +80,24 @@ func (b *bundle) checkCRDs(installed sets.Set[string]) error {
 		}
 	}
 	return nil
+}
+
+// checkKubeVersion returns an error if the cluster is older than the CSV allows.
+func (b *bundle) checkKubeVersion(client *kube.Client) error {
+	if b.csv.Spec.MinKubeVersion == "" {
+		return nil
+	}
+	least, err := version.ParseGeneric(b.csv.Spec.MinKubeVersion)
+	if err != nil {
+		return fmt.Errorf("minKubeVersion of %s: %w", b.csv.Name, err)
+	}
+	server, err := client.Discovery().ServerVersion()
+	if err != nil {
+		return err
+	}
+	running, err := version.ParseGeneric(server.GitVersion)
+	if err == nil && running.LessThan(least) {
+		err = fmt.Errorf("OLM would not install %s on Kubernetes %s: its minKubeVersion is %s", b.csv.Name, running, least)
+	}
+	return err
 }
