@@ -95,16 +95,17 @@ func installFilter(calls []int32) (listener int, err error) {
 // request and response are struct seccomp_notif and struct seccomp_notif_resp.
 type (
 	request struct {
-		id            uint64
-		thread, flags uint32
-		call          int32
-		arch          uint32
-		instruction   uint64
-		args          [6]uint64
+		id     uint64
+		thread uint32
+		_      uint32 // flags
+		call   int32
+		_      uint32 // the architecture
+		_      uint64 // the instruction pointer
+		args   [6]uint64
 	}
 	response struct {
 		id    uint64
-		value int64
+		_     int64 // the call's value
 		errno int32
 		flags uint32
 	}
