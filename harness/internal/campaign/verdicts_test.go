@@ -36,9 +36,7 @@ func said(run reports.Run) string {
 
 func TestBrokenOperatorsFailAndCorrectOnesPass(t *testing.T) {
 	session := open(t)
-	files, err := scenario.Load([]string{life})
-	require.NoError(t, err)
-	proofs, err := scenario.Proofs(files, nil)
+	proofs, err := campaign.Selection{Paths: []string{life}}.Proofs()
 	require.NoError(t, err)
 	tried := 0
 	session.Prove(t.Context(), proofs, campaign.ProofCases(proofs), func(proven campaign.Proven) {

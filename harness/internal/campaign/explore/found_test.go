@@ -44,12 +44,12 @@ steps:
 	found := foundPath(tried)
 	require.NoError(t, e.writeFound(tried, reports.Run{Findings: []reports.Finding{{Check: "converges"}}}, found, crash.edit))
 
-	for _, bug := range []map[string]string{nil, {"bug": "mended"}} {
+	for _, bug := range []map[string]string{nil, {"bug": "fixed"}} {
 		s, err := loadCase(t, e.session.Path(found), bug).Bind(e.setting())
 		require.NoError(t, err)
 		want := "--bug=forgets"
 		if bug != nil {
-			want = "--bug=mended"
+			want = "--bug=fixed"
 		}
 		assert.Equal(t, []string{"operator", want, "--strict=true"}, s.Steps[0].Install.Run)
 		assert.Equal(t, []string{filepath.Join(dir, "crd.yaml")}, s.Steps[0].Install.Manifests)
