@@ -78,6 +78,8 @@ func TestControlPlane(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o700), info.Mode().Perm())
 
+	f.apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: news.example.com}, spec: {group: example.com,
+		scope: Cluster, names: {kind: New, plural: news}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)
 	before := processes(f.dir)
 	require.NoError(t, f.Rediscover(t.Context()))
 	assert.NotEqual(t, before, processes(f.dir))
