@@ -24,6 +24,7 @@ type Env struct {
 	Cluster cluster.Cluster
 	History history.Recorder
 	Vars    scenario.Vars
+	Images  cluster.Images
 	Offline bool
 	// Manifests may be nil.
 	Manifests *manifest.Cache

@@ -62,6 +62,10 @@ func (r *release) instrument(obj *unstructured.Unstructured) error {
 		for _, name := range slices.Sorted(maps.Keys(env)) {
 			setEnv(container, name, env[name])
 		}
+		// Never expects an image that was loaded onto the nodes. The scenario's get there by a pull.
+		if _, listed := r.set.env.Images.Find(text(container, "image")); listed && container["imagePullPolicy"] == "Never" {
+			container["imagePullPolicy"] = "IfNotPresent"
+		}
 	}
 	return nil
 }
