@@ -15,7 +15,7 @@ func TestOnlyTheScenariosImagesArePulledDespiteNever(t *testing.T) {
 	var deployment unstructured.Unstructured
 	require.NoError(t, yaml.Unmarshal([]byte(`{apiVersion: apps/v1, kind: Deployment, spec: {template: {spec: {containers: [
 		{image: "op:dev", imagePullPolicy: Never}, {image: "other:dev", imagePullPolicy: Never}]}}}}`), &deployment))
-	r := release{operator: &operator{set: &Set{env: Env{Images: cluster.Images{{Pattern: "op:*"}}}}}, installer: installer{origin: cluster.FromPods}}
+	r := release{operator: &operator{set: &Set{env: Env{Images: cluster.Images{{Pattern: "op:*", Binary: "/op"}}}}}, installer: installer{origin: cluster.FromPods}}
 	require.NoError(t, r.instrument(&deployment))
 	containers := mapsAt(podTemplate(&deployment), "spec", "containers")
 	assert.Equal(t, "IfNotPresent", containers[0]["imagePullPolicy"])
