@@ -70,6 +70,16 @@ func andMore(n int) string {
 // lead states a finding's cause.
 func (f Finding) lead() string { return cmp.Or(f.Headline, f.sentence()) }
 
+// lead is the cause of a run's first failure, if it is known, or else its headline.
+func (r Run) lead() string {
+	for _, f := range r.Findings {
+		if f.Headline != "" && f.headline() == r.headline() {
+			return f.Headline
+		}
+	}
+	return r.headline()
+}
+
 // grounds says in a line what a pass rests on.
 func (r Run) grounds() string {
 	if len(r.Evidence) == 0 {

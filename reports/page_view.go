@@ -114,7 +114,7 @@ func newPageView(report *Report, comparison *Comparison) *pageView {
 
 func newRunView(run Run, change Change, compared bool) *runView {
 	view := &runView{
-		Run: run, Name: run.name(), Outcome: verdictPast[run.Verdict], Cluster: run.runKey().cluster(), Headline: run.headline(), Change: change,
+		Run: run, Name: run.name(), Outcome: verdictPast[run.Verdict], Cluster: run.runKey().cluster(), Headline: run.lead(), Change: change,
 		Tags: []string{string(run.Verdict)},
 	}
 	if compared {
