@@ -86,6 +86,12 @@ func TestTruthfulStatus(t *testing.T) {
 	verdicts{
 		"a live UID": {list, nil},
 		"a dead UID": {func(r *run) { list(r); r.Remove("Pod/db-1") }, only("truthful-status StaleUID Database/db")},
+		"a pod that exits as it is deleted": {func(r *run) {
+			list(r)
+			r.Terminate("Pod/db-1")
+			r.Set("Pod/db-1", "status: {phase: Succeeded}")
+			r.Remove("Pod/db-1")
+		}, only("truthful-status StaleUID Database/db")},
 		"a finished Job's UID": {func(r *run) {
 			r.op.Create("Job/a", r.OwnedBy(db), completeJob)
 			r.op.Update(db, fmt.Sprintf("status: {lastBackup: %s}", r.UID("Job/a")))

@@ -89,7 +89,10 @@ func (g *Graph) belongsToLeftover(ref history.Ref, owners []metav1.OwnerReferenc
 func (g *Graph) update(o *Object, change *history.Change, edit *Edit) {
 	ran := o.Is("Pod") && !o.Finished() || o.ReplicasAt(edit.Version) > 0
 	o.State, o.Labels, o.Version, o.Changed = change.Object.Object, change.Object.GetLabels(), edit.Version, g.Now
-	o.Rule, o.Stubs, o.Completed = change.Ready, change.Stubs, o.Finished() || o.Is("Job") && (o.State.Holds("Complete") || o.State.Holds("Failed"))
+	o.Rule, o.Stubs = change.Ready, change.Stubs
+	if o.State.At("metadata", "deletionTimestamp") == nil {
+		o.Completed = o.Finished() || o.Is("Job") && (o.State.Holds("Complete") || o.State.Holds("Failed"))
+	}
 	owned := len(o.Owners) > 0
 	o.Owners = o.Owners[:0]
 	for _, owner := range o.State.List("metadata", "ownerReferences") {

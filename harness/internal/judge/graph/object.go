@@ -53,7 +53,7 @@ type Object struct {
 	Rule   *history.Readiness
 	// Stubs are those of a pod's images that a stub stands in for.
 	Stubs []string
-	// Completed marks a Job or a pod that has run to its end.
+	// Completed marks a Job or a pod that has run to its end by itself, and not because it was deleted.
 	Completed        bool
 	ReadinessChanged time.Duration
 	// Flaw is why it is not ready, or nil.
