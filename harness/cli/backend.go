@@ -35,7 +35,7 @@ func (f *selectFlags) setting(cmd *cobra.Command) (scenario.Setting, error) {
 }
 
 // suitMachine changes the defaults where sim has no namespaces, for scenarios
-// that want them: to kind if an engine answers, and else to one run at a time,
+// that want them: to kind if it can run here, and else to one run at a time,
 // because local processes share the machine's ports.
 func (f *selectFlags) suitMachine(cmd *cobra.Command, selection campaign.Selection) error {
 	flags := cmd.Flags()
@@ -47,8 +47,8 @@ func (f *selectFlags) suitMachine(cmd *cobra.Command, selection campaign.Selecti
 		return nil
 	}
 	if !flags.Changed("backend") && !flags.Changed("control-plane") {
-		if engine, err := kind.Engine(cmd.Context()); err == nil {
-			cmd.PrintErrf("This machine allows sim no namespaces, and %s answers, so the backend is kind.\n", engine)
+		if _, err := kind.Describe(cmd.Context(), offline(cmd) && !flags.Changed("node-image")); err == nil {
+			cmd.PrintErrln("This machine allows sim no namespaces, and a container engine answers, so the backend is kind.")
 			return flags.Set("backend", "kind")
 		}
 	}

@@ -35,22 +35,27 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what this machine can run, and how to fix what it cannot",
-		Long:  "Doctor exits with 3 if the backend that --backend names cannot run here, or not every scenario.",
+		Long: `Doctor exits with 3 if the backend that --backend names, or else the one that a run
+would take, cannot run here, or not every scenario.`,
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if backend != "sim" && backend != "kind" {
 				return fmt.Errorf("--backend: doctor knows sim and kind, not %q", backend)
 			}
-			usable := true
+			parts := map[string]health{}
 			for _, part := range []struct {
 				name     string
 				diagnose func(ctx context.Context, offline bool) diagnosis
 			}{{"go", diagnoseGo}, {"cache", diagnoseCache}, {"sim", diagnoseSim}, {"kind", diagnoseKind}} {
 				found := part.diagnose(cmd.Context(), offline(cmd))
 				fmt.Fprintf(cmd.OutOrStdout(), "%-8s %-7s %s\n", found.health, part.name, found.detail)
-				usable = usable && (found.health == healthy || part.name != "cache" && part.name != backend)
+				parts[part.name] = found.health
 			}
-			if !usable {
+			if !cmd.Flags().Changed("backend") && parts["sim"] == limited && parts["kind"] == healthy {
+				fmt.Fprintln(cmd.OutOrStdout(), "Without --backend, scenarios that need namespaces run on kind.")
+				backend = "kind"
+			}
+			if parts["cache"] != healthy || parts[backend] != healthy {
 				return exit(exitNoAnswer)
 			}
 			return nil

@@ -30,10 +30,11 @@ const (
 )
 
 // TestEngine tries every ability on one real, offline cluster. It needs Docker or Podman.
+// SEATRIAL_TEST_NODE_IMAGE names an image to use in place of the built one.
 func TestEngine(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("KUBECONFIG", filepath.Join(home, "config"))
-	b, err := New(t.Context(), cluster.Options{Offline: true, Log: slog.Default()})
+	b, err := New(t.Context(), cluster.Options{Offline: true, NodeImage: os.Getenv("SEATRIAL_TEST_NODE_IMAGE"), Log: slog.Default()})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, b.Close(context.Background())) })
 

@@ -18,10 +18,11 @@ import (
 // with room for the user's own programs.
 const inotifyPerNode = 40
 
-// Describe says what the backend would run on, or why it could not. It builds and pulls nothing.
-func Describe(ctx context.Context, offline bool) (string, error) {
+// Describe says what the backend would run on, or why it could not. It builds and
+// pulls nothing. ownImage is for a run that needs the node image that Seatrial builds.
+func Describe(ctx context.Context, ownImage bool) (string, error) {
 	name, err := Engine(ctx)
-	if err == nil && offline {
+	if err == nil && ownImage {
 		err = nodeimage.Possible(ctx, engine.Engine(name))
 	}
 	if _, noGo := exec.LookPath("go"); err == nil && noGo != nil && !agent.Program.IsAtHand(ctx) {
