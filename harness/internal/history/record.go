@@ -173,11 +173,14 @@ const (
 	Exited       OperatorEvent = "exited"  // an instance ended; may trail its successor's first requests
 )
 
+// InstalledBySuite is the installer of an operator that the user's own tests have installed.
+const InstalledBySuite = "suite"
+
 // Operator is a turn in the life of an operator under test.
 type Operator struct {
 	Name  string        `json:"name"`
 	Event OperatorEvent `json:"event"`
-	// Installer is manifests, helm, olm or run.
+	// Installer is manifests, helm, olm, run or suite.
 	Installer string `json:"installer,omitempty"`
 	// Unproxied means that its requests cannot be recorded on this backend.
 	Unproxied bool `json:"unproxied,omitempty"`

@@ -61,6 +61,7 @@ func (r *run) setUp(ctx context.Context, abort context.CancelCauseFunc) error {
 	r.operators = install.NewSet(install.Env{
 		Kube: r.kube, Cluster: r.cluster, History: r.history, Vars: r.scenario.Vars, Dir: r.private,
 		Route: r.route, Manifests: r.job.Manifests, HasCRD: r.kept.has, Images: r.images, Offline: r.runner.Offline,
+		StubsByDefault: r.runner.Backend.Traits().StubsByDefault,
 	})
 	r.history.Subscribe(r.operators.Observe)
 	r.onClose(r.operators.Close)

@@ -34,6 +34,11 @@ func (r *run) Suite(ctx context.Context, s step) ([]history.Ref, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
+	setUp, done := context.WithTimeout(ctx, setUpBudget)
+	defer done()
+	if err := r.operators.Adopt(setUp); err != nil {
+		return nil, err
+	}
 	raw, err := os.CreateTemp(r.private, "suite-")
 	if err != nil {
 		return nil, err

@@ -186,7 +186,8 @@ func (j *Judge) Bypassed() []string {
 		steady := slices.ContainsFunc(op.Running(), func(i *activity.Instance) bool {
 			return !i.HasExited() && j.world.Now-i.Started >= j.world.Header.Quiet
 		})
-		if op.Requests == 0 && !op.Unproxied && op.Phase == history.Installed && steady {
+		// What a suite has started with an operator's permissions may be a tool that only waits.
+		if op.Requests == 0 && !op.Unproxied && op.Installer != history.InstalledBySuite && op.Phase == history.Installed && steady {
 			names = append(names, op.Name)
 		}
 	}

@@ -3,6 +3,7 @@ package fault
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
@@ -18,6 +19,14 @@ func (s *Set) Plan(steps []scenario.Step) error {
 	for _, step := range steps {
 		if install := cmp.Or(step.Install, step.Upgrade); install != nil && len(install.Run) == 0 {
 			inPods[install.Name], inPods[""] = true, true
+		}
+	}
+	if !slices.ContainsFunc(steps, func(step scenario.Step) bool { return step.Install != nil }) &&
+		slices.ContainsFunc(steps, func(step scenario.Step) bool { return step.Suite != nil }) {
+		for _, step := range steps {
+			if step.Fault != nil { // its operator can only be one that a suite installs
+				inPods[subject(*step.Fault)], inPods[victim(*step.Fault)] = true, true
+			}
 		}
 	}
 	for _, step := range steps {

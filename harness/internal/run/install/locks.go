@@ -40,6 +40,7 @@ type lockWrite struct {
 // Observe takes the run's records, from which the set learns who holds which
 // leader lock. Without them, a successor waits for its predecessor's lease.
 func (s *Set) Observe(record history.Record) {
+	s.adopter.observe(record)
 	q := record.Request
 	if q == nil || q.DryRun || q.Holder == "" {
 		return

@@ -54,6 +54,9 @@ func (r *release) rolloutOf(ctx context.Context, workload *unstructured.Unstruct
 	if err != nil {
 		return nil, err
 	}
+	if live == nil && r.installer.name == bySuite.name {
+		return nil, nil // the suite has uninstalled it
+	}
 	if live == nil {
 		return &NotRunningError{Reason: ref.String() + " is gone", Objects: []history.Ref{ref}}, nil
 	}

@@ -11,6 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
@@ -25,7 +28,9 @@ type Env struct {
 	History history.Recorder
 	Vars    scenario.Vars
 	Images  cluster.Images
-	Offline bool
+	// StubsByDefault is the backend's trait.
+	StubsByDefault bool
+	Offline        bool
 	// Manifests may be nil.
 	Manifests *manifest.Cache
 	// HasCRD, if set, tells the CRDs that the cluster has kept from the same install in an earlier run.
@@ -74,9 +79,10 @@ func (e *NotRunningError) Error() string {
 // Set is the operators of one run. Install, Upgrade, Uninstall and Close must
 // not overlap; all else is safe for concurrent use.
 type Set struct {
-	env   Env
-	locks locks
-	certs authority
+	env     Env
+	locks   locks
+	certs   authority
+	adopter *adopter
 
 	// background lasts until Close, which waits for the workers.
 	background context.Context
@@ -91,6 +97,7 @@ type Set struct {
 // NewSet returns a set without operators.
 func NewSet(env Env) *Set {
 	s := &Set{env: env, operators: map[string]*operator{}}
+	s.adopter = &adopter{Set: s, changed: newSignal(), passedOver: map[history.Ref]candidate{}, operands: sets.New[types.UID]()}
 	s.background, s.stop = context.WithCancel(context.Background())
 	return s
 }
@@ -130,8 +137,11 @@ func (s *Set) Emulated() []string {
 	return slices.Clone(s.emulated)
 }
 
-// Close kills the local processes and stops recording. It leaves the cluster as it is.
-func (s *Set) Close(ctx context.Context) error {
+// Close kills the local processes and stops recording. It leaves the operators on the cluster.
+func (s *Set) Close(ctx context.Context) (err error) {
+	if webhook := s.adopter.webhook; webhook != nil {
+		err = webhook.close(ctx)
+	}
 	s.stop()
 	done := make(chan struct{})
 	go func() {
@@ -140,7 +150,7 @@ func (s *Set) Close(ctx context.Context) error {
 	}()
 	select {
 	case <-done:
-		return nil
+		return err
 	case <-ctx.Done():
 		return fmt.Errorf("stop the operators: %w", ctx.Err())
 	}

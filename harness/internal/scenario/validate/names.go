@@ -15,6 +15,8 @@ import (
 type names struct {
 	errs                     *yamltree.Errors
 	operators, faults, steps []string
+	// afterSuite means that there may be operators of any name.
+	afterSuite bool
 }
 
 // checkNames sees that each operator, fault, step and check that is named exists at that point.
@@ -43,7 +45,7 @@ func (n *names) check(step scenario.Step) {
 		operator(step.Upgrade.Name, "upgrade", "name")
 	case step.Uninstall != "":
 		operator(step.Uninstall, "uninstall")
-	case step.Expect != nil:
+	case step.Expect != nil && !n.afterSuite:
 		operator(step.Expect.Operator, "expect", "operator")
 	case step.Heal != "":
 		n.among(n.faults, "earlier fault", step.Heal, step.At("heal"))
@@ -59,19 +61,22 @@ func (n *names) record(step scenario.Step) {
 	switch {
 	case step.Install != nil:
 		n.operators = append(n.operators, step.Install.Name)
+	case step.Suite != nil:
+		n.afterSuite = true
 	case step.Fault != nil:
 		n.faults = append(n.faults, step.Fault.Name)
 	}
 }
 
 // checkTargets sees that each fault names an operator. It may be armed before the install.
+// If only a suite installs, the names are not known.
 func checkTargets(s *scenario.Scenario, errs *yamltree.Errors) {
 	n := names{errs: errs}
 	for _, step := range s.Steps {
 		n.record(step)
 	}
 	for _, step := range s.Steps {
-		if f := step.Fault; f != nil && step.Fails == "" {
+		if f := step.Fault; f != nil && step.Fails == "" && (len(n.operators) > 0 || !n.afterSuite) {
 			for key, name := range map[string]string{"operator": f.Operator, "crash": f.Crash, "pause": f.Pause} {
 				n.among(n.operators, "installed operator", name, step.At("fault", key))
 			}
