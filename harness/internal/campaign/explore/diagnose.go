@@ -66,9 +66,9 @@ func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.F
 		d.symptom = words(symptomOf(findings[i]), placeOf(findings[i]))
 		return d, nil
 	}
-	excuse := notReached
+	excuse := firstOf(notReached, webhookWasDown)
 	if a.excuse != nil {
-		excuse = firstOf(notReached, a.excuse)
+		excuse = firstOf(excuse, a.excuse)
 	}
 	if d.excuse = excuse(failure{t, findings, a.resource}); d.excuse != "" {
 		return d, nil
@@ -77,6 +77,8 @@ func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.F
 	case a.drift && first.Check == endstate.SameEndState:
 		// Which child it was is the plan's choice, and says nothing of the cause.
 		d.symptom = words("drift", first.Reason, first.Cause)
+	case first.Check == "suite":
+		d.symptom = t.suiteSymptom(first)
 	case a.resource == nil:
 		d.symptom = symptomOf(first)
 	case slices.ContainsFunc(findings, func(f reports.Finding) bool { return f.Check == quiesces }):

@@ -20,7 +20,7 @@ func planDrift(l *reference, t *trace) []plan {
 	var plans []plan
 	for _, e := range t.edits {
 		name := l.name(t, e.Object.Name)
-		if name == "" || !e.Writer.Known() || !replaceable(t.world, e.Object) {
+		if name == "" || !e.Writer.Known() || !replaceable(t.world, e.Object) || !l.findable(t, e.Object) {
 			continue
 		}
 		kind := strings.TrimSuffix(e.Object.Kind+"."+e.Object.Group, ".")

@@ -53,7 +53,7 @@ func (e *explorer) learn(ctx context.Context, c scenario.Case) ([]trial, *report
 		return nil, nil, err
 	}
 	s := &subject{Case: c, bound: bound, reuse: cluster.Reuse{Owner: c.ID}, references: map[string]func() undisturbed{}}
-	if !slices.ContainsFunc(bound.Steps, func(step scenario.Step) bool { return step.Exec != nil }) {
+	if !slices.ContainsFunc(bound.Steps, func(step scenario.Step) bool { return step.Exec != nil || isSuite(step) }) {
 		s.manifests = &manifest.Cache{}
 	}
 	whole, unclean, err := e.refer(ctx, s, "", s.referenceJobs(e.session.Seed, c.ID), bound.Steps)

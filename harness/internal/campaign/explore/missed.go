@@ -20,7 +20,8 @@ func planMissed(l *reference, t *trace) []plan {
 	var plans []plan
 	for _, operator := range slices.Sorted(maps.Keys(t.watched)) {
 		for step := range l.steps {
-			if !plannable(l.steps, step) || !installed(l.steps[:step], operator) {
+			// A suite waits for each state, so hiding those only holds it up.
+			if !plannable(l.steps, step) || isSuite(l.steps[step]) || !installed(l.steps[:step], operator) {
 				continue
 			}
 			for _, resource := range slices.Sorted(maps.Keys(t.watched[operator])) {

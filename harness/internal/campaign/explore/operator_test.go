@@ -28,6 +28,12 @@ func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == asOperator {
 		log.Fatal(operate(context.Background(), os.Args[2]))
 	}
+	if len(os.Args) == 3 && os.Args[1] == asSuite {
+		if err := pairSuite(context.Background(), os.Args[2]); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	m.Run()
 }
 

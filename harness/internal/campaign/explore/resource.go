@@ -45,6 +45,9 @@ type resource struct {
 
 func (e *explorer) planForResources(ctx context.Context, s *subject, whole *reference) ([]plan, error) {
 	kinds := slices.DeleteFunc([]Kind{Spec, Lifecycle, Operands}, func(kind Kind) bool { return !e.wants(kind) })
+	if len(kinds) > 0 {
+		e.count.Omitted = append(e.count.Omitted, omittedForSuites(whole.steps)...)
+	}
 	var plans []plan
 	for first, end := 0, 1; len(kinds) > 0 && first < len(whole.steps); first, end = end, end+1 {
 		if whole.steps[first].Apply == nil || !plannable(whole.steps, first) {

@@ -18,7 +18,7 @@ const oldView = "old view"
 func planStale(l *reference, t *trace) []plan {
 	var plans []plan
 	for _, operator := range slices.Sorted(maps.Keys(t.cached)) {
-		if !t.cached[operator] {
+		if !t.cached[operator] || !t.world.Operator(operator).Present() {
 			continue
 		}
 		add := func(view string, odds int, since func([]scenario.Step) ([]scenario.Step, int)) {
@@ -30,7 +30,7 @@ func planStale(l *reference, t *trace) []plan {
 			}})
 		}
 		for i, s := range l.steps {
-			if !acts(s) || !plannable(l.steps, i) || s.Fault != nil || s.Heal != "" {
+			if !acts(s) || !plannable(l.steps, i) || s.Fault != nil || s.Heal != "" || isSuite(s) {
 				continue
 			}
 			if i > 0 && !acts(l.steps[i-1]) {

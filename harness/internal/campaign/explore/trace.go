@@ -6,6 +6,7 @@ package explore
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,6 +28,8 @@ type trace struct {
 	edits  []*edit
 	// written is what each step that passed wrote.
 	written map[int][]history.Ref
+	// failedTests are those of its suites.
+	failedTests []string
 	// unworkable means that a lenient settle ran out.
 	unworkable bool
 	// watchedEverywhere holds the resources that some operator watches in all namespaces.
@@ -58,14 +61,11 @@ type edit struct {
 
 func acts(s scenario.Step) bool { return s.Expect == nil && s.Always == nil && s.Settle == nil }
 
-// plannable reports whether a fault can be armed before a step, which takes an installed operator.
+// plannable reports whether a fault can be armed before a step, which takes an installed
+// operator. A suite may bring its own.
 func plannable(steps []scenario.Step, index int) bool {
-	for _, s := range steps[:index] {
-		if s.Install != nil {
-			return steps[index].Install == nil
-		}
-	}
-	return false
+	installs := func(s scenario.Step) bool { return s.Install != nil || isSuite(s) }
+	return isSuite(steps[index]) || steps[index].Install == nil && slices.ContainsFunc(steps[:index], installs)
 }
 
 func readTrace(records iter.Seq2[history.Record, error], steps []scenario.Step) (*trace, error) {
@@ -94,6 +94,8 @@ func readTrace(records iter.Seq2[history.Record, error], steps []scenario.Step) 
 			t.unworkable = t.unworkable || r.Step.Verb == "settle" && !settled
 		case r.Mark != nil && r.Mark.Kind == history.Settled:
 			settled = true
+		case r.Test != nil && r.Test.Failed:
+			t.failedTests = append(t.failedTests, r.Test.Name)
 		case r.Request != nil:
 			t.observeRequest(r.Request, step)
 		case news.Edit != nil:

@@ -229,3 +229,18 @@ func TestAStageThatARestartBringsForward(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, endstate.Compare(append(clean, later), got, options))
 }
+
+func TestASuitesRandomNamespacesHideNothing(t *testing.T) {
+	test := func(namespace, mode string) happening {
+		return func(s *activitytest.Script, op activitytest.Operator) {
+			s.Step("suite", "tests")
+			s.Add("Namespace/" + namespace)
+			s.Namespace = namespace
+			op.Create("ConfigMap/tested", fmt.Sprintf("data: {mode: %s, peer: db.%s.svc}", mode, namespace))
+		}
+	}
+	clean := []*endstate.State{execute(t, 0, test("kuttl-test-calm-owl", "fast")), execute(t, 1, test("kuttl-test-shy-fox", "fast"))}
+	options := endstate.Options{Check: endstate.SameEndState}
+	assert.Empty(t, endstate.Compare(clean, execute(t, 2, test("kuttl-test-big-ant", "fast")), options))
+	assert.Equal(t, []string{"FieldDiffers ConfigMap/tested"}, found(endstate.Compare(clean, execute(t, 2, test("kuttl-test-big-ant", "slow")), options)))
+}

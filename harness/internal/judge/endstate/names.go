@@ -57,6 +57,12 @@ var (
 // generated from that of its ReplicaSet.
 func (n *namer) learn(born []birth) {
 	for _, o := range born {
+		// Each test gets a random one, in no set order.
+		if o.Is("Namespace") && o.inSuite && !o.Creator.Known() {
+			n.generated[o.Name] = "<test-namespace>"
+		}
+	}
+	for _, o := range born {
 		parent, templateHash := n.world.Parent(o.Object), "-"+o.Labels["pod-template-hash"]
 		if o.Custom && parent == nil {
 			fmt.Fprint(&n.specs, o.first["spec"], o.State["spec"])

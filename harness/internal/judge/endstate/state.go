@@ -98,7 +98,7 @@ func upTo(records iter.Seq2[history.Record, error], ends func(history.MarkKind) 
 		}
 		edit := w.Observe(record).Edit
 		if state.specs.observe(record, edit); edit != nil && edit.Object.BornVersion == edit.Version {
-			born = append(born, birth{edit.Object, record.Change.Object.Object, w.Step.Index})
+			born = append(born, birth{edit.Object, record.Change.Object.Object, w.Step.Index, w.Step.Traits.Has(history.Drives)})
 		}
 		if record.Change != nil {
 			names.observe(record.Change.Object.Object)
@@ -123,6 +123,8 @@ type birth struct {
 	*graph.Object
 	first graph.Fields
 	step  int
+	// inSuite means that the step was the user's tests.
+	inSuite bool
 }
 
 // compared picks what shows an operator's work. What Kubernetes derives from
