@@ -141,6 +141,33 @@ type dockerfile struct {
 	path            string
 	commands        [][]string
 	entrypoint, cmd []string
+	workdir         string
+	// copies are those from the build's context into the image's own stage.
+	copies []fileCopy
+}
+
+type fileCopy struct {
+	source, target string
+	intoFolder     bool
+}
+
+// inImage makes a path in the image absolute.
+func (d dockerfile) inImage(file string) string {
+	if path.IsAbs(file) {
+		return path.Clean(file)
+	}
+	return path.Join("/", d.workdir, file)
+}
+
+func (d *dockerfile) addCopies(words []string) {
+	if flagValue(words, "--from") != "" {
+		return
+	}
+	words = slices.DeleteFunc(words, func(word string) bool { return strings.HasPrefix(word, "--") })
+	for _, source := range words[:max(0, len(words)-1)] {
+		target := words[len(words)-1]
+		d.copies = append(d.copies, fileCopy{source, d.inImage(target), strings.HasSuffix(target, "/") || target == "." || d.inImage(target) == d.inImage(".")})
+	}
 }
 
 var dockerfileName = regexp.MustCompile(`(?i)^(docker|container)file([.-][\w.-]+)?$|\.dockerfile$`)
@@ -160,7 +187,11 @@ func (r *repository) dockerfiles() (all []dockerfile) {
 				if d.entrypoint != nil { // a target of its own
 					all = append(all, d)
 				}
-				d.entrypoint, d.cmd = nil, nil
+				d.entrypoint, d.cmd, d.copies, d.workdir = nil, nil, nil, ""
+			case "WORKDIR":
+				d.workdir = d.inImage(strings.Trim(rest, `"`))
+			case "COPY", "ADD":
+				d.addCopies(arguments(rest))
 			case "RUN":
 				d.commands = append(d.commands, commands(rest)...)
 			case "ENTRYPOINT":

@@ -20,7 +20,7 @@ func (p *project) flaws(i *installer) (flaws []string) {
 	if len(ofKind(i.documents, crdKind)) == 0 && len(p.holding(crdKind)) > 0 {
 		flaws = append(flaws, "it has no CRD, and no RBAC permissions for those in the repository; name them with --crds")
 	}
-	finders := []func(*installer) string{removedAPI, p.refusedObject, missingDependency, untrustedWebhook, missingRBAC}
+	finders := []func(*installer) string{removedAPI, p.refusedObject, missingDependency, untrustedWebhook, p.missingRBAC}
 	if i.Bundle != "" {
 		finders = finders[:1] // OLM supplies the rest
 	}
@@ -107,8 +107,8 @@ func untrustedWebhook(i *installer) string {
 	return ""
 }
 
-func missingRBAC(i *installer) string {
-	if len(ofKind(i.documents, "RoleBinding", "ClusterRoleBinding")) == 0 && len(ofKind(i.documents, "ServiceAccount")) > 0 {
+func (p *project) missingRBAC(i *installer) string {
+	if len(ofKind(i.documents, "RoleBinding", "ClusterRoleBinding")) == 0 && len(ofKind(i.documents, "ServiceAccount"))+len(p.holding("RoleBinding", "ClusterRoleBinding")) > 0 {
 		return "it gives the operator no RBAC permissions"
 	}
 	return ""

@@ -12,9 +12,14 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario/suggest"
 )
 
-// image is an entry of the scenario's images. With neither Go nor Binary, its
+// image is an entry of the scenario's images. With no Go, Binary or Command, its
 // program is left to a variable.
-type image struct{ Pattern, Go, Binary string }
+type image struct {
+	Pattern, Go, Binary string
+	Command             []string
+	Files               map[string]string
+	PythonPath          string
+}
 
 var tagOrDigest = regexp.MustCompile(`(:[^:/@]*)?(@.*)?$`)
 

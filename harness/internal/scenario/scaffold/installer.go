@@ -96,7 +96,7 @@ func (p *project) chooseInstaller() error {
 
 var operatorLike = regexp.MustCompile(`(?i)manager|operator|controller`)
 
-// candidates lists the ways to install, the likeliest first: Kubebuilder's
+// candidates lists the ways to install, the likeliest first: what make deploy applies, Kubebuilder's
 // Kustomization, charts, bundles, plain manifests, other Kustomizations, and
 // then all of those again among the tests, examples and past releases.
 func (p *project) candidates() ([]*installer, error) {
@@ -123,7 +123,7 @@ func (p *project) candidates() ([]*installer, error) {
 		}
 	}
 	for _, file := range p.holding("Deployment", "StatefulSet") {
-		if !slices.Contains(kustomized, path.Dir(file)) && !kubebuilderPart.MatchString(path.Dir(file)) || slices.Contains(p.kinds[file], "ServiceAccount") {
+		if dir := path.Dir(file); !slices.Contains(kustomized, dir) && (path.Base(dir) == "manager" || !kubebuilderPart.MatchString(dir)) || slices.Contains(p.kinds[file], "ServiceAccount") {
 			plain = append(plain, &installer{Manifests: p.withRBAC(file), why: "plain manifests"})
 		}
 	}
@@ -143,7 +143,32 @@ func (p *project) candidates() ([]*installer, error) {
 	for _, candidate := range others {
 		candidate.flaws = []string{"it lies among tests, examples or past releases"}
 	}
-	return append(own, others...), nil
+	return slices.Concat(p.deployed(), own, others), nil
+}
+
+// deployed is what make deploy applies, if that is not Kubebuilder's config/default, which has then
+// mostly been left behind.
+func (p *project) deployed() []*installer {
+	for _, m := range p.makefiles() {
+		for _, t := range m.targets {
+			if t.name != "deploy" || !p.exists(path.Join(path.Dir(m.path), "config/default")) || peripheral.MatchString(m.path) {
+				continue
+			}
+			for _, words := range t.commands {
+				applied := flagValue(words, "-k", "-f")
+				if at := slices.Index(words, "build"); at > 0 && at+1 < len(words) && strings.Contains(strings.ToLower(words[at-1]), "kustomize") {
+					applied = words[at+1]
+				} else if !slices.Contains(words, "apply") && !slices.Contains(words, "create") {
+					continue
+				}
+				rel := path.Join(path.Dir(m.path), applied)
+				if applied != "" && p.exists(rel) && !strings.HasSuffix(rel, "config/default") && !peripheral.MatchString(rel) {
+					return []*installer{{Manifests: []string{rel}, why: "make deploy applies it"}}
+				}
+			}
+		}
+	}
+	return nil
 }
 
 var (
@@ -165,7 +190,8 @@ func (p *project) promise(i *installer) int {
 		count(wholeInstall.MatchString(name)) + 2*count(slices.Contains(p.kinds[where], "CustomResourceDefinition"))
 }
 
-// withRBAC returns the file of a workload and, unless it is complete, those beside it that it needs.
+// withRBAC returns the file of a workload and, unless it is complete, those beside it that it
+// needs, or else the rbac folder beside its own.
 func (p *project) withRBAC(workload string) []string {
 	if slices.Contains(p.kinds[workload], "ServiceAccount") && slices.ContainsFunc(p.kinds[workload], isBinding) {
 		return []string{workload}
@@ -182,10 +208,16 @@ func (p *project) withRBAC(workload string) []string {
 			files = append(files, file)
 		}
 	}
-	if whole {
-		return []string{path.Dir(workload)}
+	var rbac []string
+	if dir := path.Join(path.Dir(workload), "../rbac"); dir != path.Dir(workload) &&
+		!slices.ContainsFunc(files, func(file string) bool { return slices.ContainsFunc(p.kinds[file], isBinding) }) &&
+		slices.ContainsFunc(p.holding("RoleBinding", "ClusterRoleBinding"), func(file string) bool { return path.Dir(file) == dir }) {
+		rbac = []string{dir}
 	}
-	return files
+	if whole {
+		files = []string{path.Dir(workload)}
+	}
+	return append(files, rbac...)
 }
 
 func isBinding(kind string) bool { return strings.HasSuffix(kind, "RoleBinding") }

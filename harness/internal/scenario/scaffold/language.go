@@ -54,13 +54,23 @@ func (r *repository) language() (shallowest language, inGo bool) {
 func (p *project) foreignProgram(pattern string) image {
 	l, _ := p.language()
 	starts := stringsAt(p.operator.spec, "command")
-	for _, d := range p.dockerfiles() {
-		if len(starts) == 0 && !peripheral.MatchString(d.path) {
-			starts = d.starts()
+	var own dockerfile
+	name := path.Base(imageRepository(p.operator.image))
+	for _, d := range bestFirst(p.dockerfiles(), func(d dockerfile) int { return count(strings.Contains(d.path, name), operatorLike.MatchString(d.path)) }) {
+		if own.path == "" && len(starts)+len(d.starts()) > 0 && !peripheral.MatchString(d.path) {
+			own = d
 		}
 	}
+	if entry, ok := p.interpreted(pattern, own); ok {
+		p.guess("program", "'"+strings.Join(entry.Command, " ")+"'", "that is how its image starts")
+		p.lacksf("the operator runs on this machine's %s, which must have its dependencies", entry.Command[0])
+		return entry
+	}
+	if len(starts) == 0 {
+		starts = own.starts()
+	}
 	if l.name == "Rust" {
-		for _, name := range []string{path.Base(append(starts, "")[0]), path.Base(imageRepository(p.operator.image)), p.name} {
+		for _, name := range []string{path.Base(append(starts, "")[0]), name, p.name} {
 			for _, built := range []string{"target/debug/" + name, "target/release/" + name} {
 				if name != "." && p.exists(built) {
 					p.guess("program", built, "Cargo has built it")
@@ -75,6 +85,9 @@ func (p *project) foreignProgram(pattern string) image {
 	}
 	if len(starts) > 0 {
 		lack += fmt.Sprintf(" (its image runs %s)", strings.Join(starts, " "))
+	}
+	if at := slices.IndexFunc(starts, interpreter.MatchString); at >= 0 && p.installed(path.Base(starts[at])) == "" {
+		lack += fmt.Sprintf("; with %s on PATH, init can write that command itself", path.Base(starts[at]))
 	}
 	p.lacksf("%s. Then run with --var binary=PATH, or with --backend kind to pull %s", lack, p.operator.image)
 	return image{Pattern: pattern}

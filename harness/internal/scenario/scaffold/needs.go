@@ -23,7 +23,7 @@ type needs struct {
 
 var (
 	referring   = regexp.MustCompile(`(?i)(secret|configmap|serviceaccount|claim)(name)?$|(secret|configmap|[a-z]ref(erence)?|^cluster)s?\.name$|[a-z]ref$`)
-	demanding   = regexp.MustCompile(`(?i)(^|\.)(storageclass(name)?$|nodeselector\.|nodeaffinity\.|(runtime|priority)classname$|schedulername$)|requiredduringscheduling|antiaffinitytopologykey$|\.[\w.-]+/(gpu|tpu|neuron)$`)
+	demanding   = regexp.MustCompile(`(?i)(^|\.)(storageclass(name)?$|nodeselector\.|nodeaffinity\.|(runtime|priority)classname$|schedulername$|host(network|pid|ipc)$)|requiredduringscheduling|antiaffinitytopologykey$|\.[\w.-]+/(gpu|tpu|neuron)$`)
 	placeholder = regexp.MustCompile(`^<.+>$|\{\{.*\}\}|^\(\$.+\)$|^\$\{?[A-Z_]+\}?$`)
 )
 
@@ -32,7 +32,7 @@ func needsOf(resource *unstructured.Unstructured, beside []manifest.Document) (n
 		field := strings.Join(path, ".")
 		text, _ := leaf.(string)
 		switch {
-		case text == "none":
+		case text == "none" || leaf == false || strings.Contains(strings.ToLower(field), "exclude"):
 		case demanding.MatchString(field) || placeholder.MatchString(text):
 			if len(n.cluster) < 3 && !slices.Contains(n.cluster, "spec."+field) {
 				n.cluster = append(n.cluster, "spec."+field)

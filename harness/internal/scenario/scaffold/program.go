@@ -108,8 +108,8 @@ var (
 // builtBy returns the programs that commands build, and notes the names of their executables.
 func (all programs) builtBy(commands [][]string, file string) (built programs) {
 	for _, words := range commands {
-		at := slices.IndexFunc(words, goTool.MatchString)
-		if at < 0 || at+1 == len(words) || words[at+1] != "build" && words[at+1] != "install" {
+		at := slices.IndexFunc(words, func(word string) bool { return word == "build" || word == "install" }) - 1
+		if at < 0 || !goTool.MatchString(words[at]) {
 			continue
 		}
 		pkg := "."

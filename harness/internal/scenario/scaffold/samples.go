@@ -198,9 +198,9 @@ func (p *project) take(s *sample, why string) {
 }
 
 var (
-	plainName = regexp.MustCompile(`^(minimal|simple|basic|default|quickstart|getting|started|hello|world|single|standalone|slim)$`)
+	plainName = regexp.MustCompile(`^(minimal|simple|basic|default|quickstart|getting|started|hello|world|single|standalone|slim|tiny|lite)$`)
 	// idleWord says nothing of what a sample shows.
-	idleWord = regexp.MustCompile(`^(|samples?|examples?|config|docs?|deploy|manifests?|src|cr|crds|test|io|ya?ml|v\d\w*)$`)
+	idleWord = regexp.MustCompile(`^(|samples?|examples?|config|docs?|deploy|manifests?|src|cr|crds|test|io|ya?ml|v\d\w*|\d+|user|guides?)$`)
 	// accessory kinds act on a resource of another kind, or only hold settings.
 	accessory = regexp.MustCompile(`(Backup|Restore|Snapshot|Schedule|User|Role|Grant|Topic|Config|Configuration|Policy|Template|Class|Binding|Rule|Monitor|Authentication|Job|Task|Peering)s?$`)
 )
@@ -220,7 +220,9 @@ func (p *project) plainness(s *sample) int {
 	}
 	version, _ := p.install.crds.Version(s.Document)
 	offered := sampleFolder.MatchString(s.file) || !peripheral.MatchString(s.file)
-	return 80*count(offered) + 40*count(version != nil && version.Storage) + 10*count(plain) + 2*count(strings.HasSuffix(s.file, "_"+strings.ToLower(gvk.Kind)+".yaml")) -
+	// One that lacks the spec of its kind stands for something else, such as a canary or a patch.
+	_, hasSpec := s.Object.Object["spec"]
+	return 80*count(offered) + 40*count(hasSpec) + 40*count(version != nil && version.Storage) + 10*count(plain) + 2*count(strings.HasSuffix(s.file, "_"+strings.ToLower(gvk.Kind)+".yaml")) -
 		10*features - 15*len(s.needs.objects) - 40*len(s.needs.cluster) - 5*len(s.with) - min(fields, 60)
 }
 

@@ -286,3 +286,58 @@ func TestRefusals(t *testing.T) {
 	_, err = New(checkout(t, map[string]string{"main.go": mainFile, "tests/app.yaml": manager}), Options{})
 	require.ErrorContains(t, err, "has no operator that init knows")
 }
+
+func plainOperator(more map[string]string) map[string]string {
+	files := map[string]string{"deploy/operator.yaml": manager, "deploy/crd.yaml": widgetCRD}
+	maps.Copy(files, more)
+	return files
+}
+
+func TestAnInterpretedOperatorStartsAsItsImageDoes(t *testing.T) {
+	t.Setenv("PATH", "")
+	python := func(dockerfile string) map[string]string {
+		return plainOperator(map[string]string{"Dockerfile": dockerfile, "requirements.txt": "kopf", "src/main.py": "", ".venv/bin/kopf": ""})
+	}
+	dir, s, _ := initialise(t, python("FROM python\nWORKDIR /app\nCOPY --chown=a requirements.txt src/*.py ./\nCMD tini -- /usr/bin/kopf run main.py -A"))
+	entry := s.Images["controller:*"]
+	assert.Equal(t, []string{dir + "/.venv/bin/kopf", "run", "/app/main.py", "-A"}, entry.Command)
+	assert.Equal(t, map[string]string{"/app/main.py": dir + "/src/main.py", "/app/requirements.txt": dir + "/requirements.txt"}, entry.Files)
+
+	_, s, _ = initialise(t, python("FROM python\nWORKDIR /app\nCOPY . .\nCMD kopf run -m src.main"))
+	assert.Equal(t, map[string]string{"PYTHONPATH": "/app"}, s.Images["controller:*"].Env)
+
+	_, s, _ = initialise(t, python("FROM python\nCOPY --from=build /out /app\nCMD kopf run /app/main.py"))
+	assert.True(t, s.Images["controller:*"].Registry, "only the image has its script")
+	_, _, notes := initialise(t, python("FROM python\nCOPY src /app\nCMD python /app/main.py"))
+	assert.Contains(t, notes, "with python on PATH")
+}
+
+const binding = `apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: op}
+roleRef: {kind: ClusterRole, name: cluster-admin}`
+
+func TestTheInstallerIsTheOneThatGivesAWholeOperator(t *testing.T) {
+	for want, files := range map[string]map[string]string{
+		"config/live": generated(map[string]string{
+			"Makefile": "deploy:\n\t$(KUSTOMIZE) build config/live | kubectl apply -f -", "config/live/kustomization.yaml": "resources: [../default]",
+		}),
+		"k/default": {
+			"k/base/kustomization.yaml": "resources: [op.yaml, crd.yaml]", "k/base/op.yaml": manager, "k/base/crd.yaml": widgetCRD,
+			"k/default/kustomization.yaml": "resources: [../base, rbac.yaml]", "k/default/rbac.yaml": binding,
+		},
+		"config/manager,config/rbac": {"config/manager/op.yaml": manager, "config/rbac/binding.yaml": binding, "config/crd/crd.yaml": widgetCRD},
+	} {
+		draft, err := New(checkout(t, files), Options{Offline: true})
+		require.NoError(t, err, want)
+		assert.Equal(t, want, draft.Guesses[0].Value)
+	}
+}
+
+func TestAVariableBeforeGoBuildHidesNoProgram(t *testing.T) {
+	dir, s, _ := initialise(t, plainOperator(map[string]string{
+		"Makefile": "build:\n\t$(GO_ENV) go build -o bin/manager main.go", "Dockerfile": "FROM go\nRUN make build\nENTRYPOINT [\"/manager\"]", "main.go": mainFile,
+		"cmd/agent/main.go": mainFile, "cmd/agent/Dockerfile": "FROM go\nRUN go build ./cmd/agent",
+	}))
+	assert.Equal(t, dir, s.Images["controller:*"].Go)
+}
