@@ -43,12 +43,15 @@ func (w *World) Failing(root *graph.Object, now time.Duration) *Failure {
 	return nil
 }
 
+// EndsReconcile reports whether a line says that a reconcile has failed.
+func (l Line) EndsReconcile() bool { return l.Level != Info && failedPass.MatchString(l.Text) }
+
 func (w *World) observeLine(record *history.Line) *Line {
 	line, trouble := w.operator(record.Operator).Log.add(w.Now, record.Text)
 	if !trouble || routine.MatchString(record.Text) {
 		return &line
 	}
-	failed := line.Level != Info && failedPass.MatchString(line.Text) || line.Level == NoLevel && line.Exception != ""
+	failed := line.EndsReconcile() || line.Level == NoLevel && line.Exception != ""
 	if !failed && line.Level != Error {
 		return &line
 	}

@@ -5,6 +5,9 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 )
 
 // Streak is something that has happened again and again.
@@ -80,13 +83,30 @@ func (w *World) rejects(call *Call) bool {
 	exists := w.Get(w.RefOf(call.Request)) != nil
 	creates := call.Verb == "create" && call.Subresource == ""
 	switch call.Code {
-	case http.StatusConflict, http.StatusGone, http.StatusTooManyRequests:
+	case http.StatusConflict:
+		return (call.Verb == "update" || call.Verb == "patch") && w.conflictsWithNobody(call)
+	case http.StatusGone, http.StatusTooManyRequests:
 		return false
 	case http.StatusNotFound:
 		return creates || exists && call.Verb != "delete"
 	}
 	// Validation and quota come first, so AlreadyExists can take their form.
 	return !creates || !exists
+}
+
+// conflictsWithNobody reports whether the object has stood for so long that any cache
+// has caught up. The operator then holds on to an old copy, or another manager owns the field.
+func (w *World) conflictsWithNobody(call *Call) bool {
+	o := w.Get(w.RefOf(call.Request))
+	return o != nil && !o.Foreign && !o.IsLock() && w.Now-o.Changed >= w.Header.Quiet && w.Latest(history.Mute).Kind == "" &&
+		!slices.ContainsFunc(w.Faults, func(f *Fault) bool { return f.ActiveSince(o.Changed) })
+}
+
+// forgetConflicts is told of each change: a conflict just before it was with that writer.
+func (w *World) forgetConflicts(o *graph.Object) {
+	maps.DeleteFunc(w.rejections, func(_ rejectionKey, r *Rejection) bool {
+		return r.Call.Code == http.StatusConflict && w.RefOf(r.Call.Request) == o.Ref
+	})
 }
 
 // Rejections lists the writes that stand rejected, the latest last.

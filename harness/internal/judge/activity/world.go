@@ -116,5 +116,6 @@ func (w *World) observeChange(change *history.Change) News {
 		w.rbacChanged = w.Now
 	}
 	w.observeProgress(edit)
+	w.forgetConflicts(edit.Object)
 	return News{Edit: edit, Attributed: w.attributeNew(edit)}
 }

@@ -54,7 +54,7 @@ var table = []definition{
 	{convergesName, fail, atDeadline, func() checker { return converges{} }},
 	{"accepted-writes", fail, atDeadline, func() checker { return acceptedWrites{} }},
 	{"single-writer", fail, atDeadline, func() checker { return &singleWriter{} }},
-	{quiescesName, fail, atDeadline, func() checker { return quiesces{} }},
+	{quiescesName, fail, atDeadline, func() checker { return quiesces{flaps{}} }},
 	{"truthful-status", fail, atDeadline, func() checker { return truthfulStatus{} }},
 	{"follows-spec", fail, atDeadline, func() checker { return newFollowsSpec() }},
 	{Idempotent, fail, atOnce, func() checker { return &idempotent{} }},

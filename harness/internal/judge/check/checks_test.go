@@ -127,6 +127,7 @@ func TestAcceptedWrites(t *testing.T) {
 		assert.Equal(t, only("accepted-writes WriteRejected StatefulSet/db"), r.found())
 		assert.Contains(t, words(r.finding(t, "accepted-writes")), "rejected with 422: field is immutable")
 	})
+	conflict := func(r *run) { r.op.Refused("update", set, http.StatusConflict, "the object has been modified") }
 	often := func(do func(r *run)) func(*run) {
 		return func(r *run) { r.Every(second, 5*second, func(int) { do(r) }) }
 	}
@@ -134,9 +135,19 @@ func TestAcceptedWrites(t *testing.T) {
 		"still":        {often(immutable), only("accepted-writes WriteRejected StatefulSet/db")},
 		"accepted now": {func(r *run) { often(immutable)(r); r.op.Ask("update", set) }, nil},
 		"given up":     {func(r *run) { often(immutable)(r); r.Wait(4 * second) }, nil},
-		"conflicts":    {often(func(r *run) { r.op.Refused("update", set, http.StatusConflict, "") }), nil},
-		"by a fault":   {often(func(r *run) { r.op.Refused("update", set, http.StatusInternalServerError, "").Fault = "api" }), nil},
-		"a dry run":    {often(func(r *run) { r.op.Refused("update", set, http.StatusBadRequest, "").DryRun = true }), nil},
+		"conflicts with another writer": {often(func(r *run) {
+			r.Set(set, fmt.Sprintf("status: {collisionCount: %d}", r.Now))
+			conflict(r)
+		}), nil},
+		"conflicts with nobody": {often(conflict), only("accepted-writes WriteRejected StatefulSet/db")},
+		"conflicts since a fault hid a change": {func(r *run) {
+			r.Fault("watch", history.Fired)
+			r.Set(set, "status: {collisionCount: 1}")
+			r.Fault("watch", history.Healed)
+			often(conflict)(r)
+		}, nil},
+		"by a fault": {often(func(r *run) { r.op.Refused("update", set, http.StatusInternalServerError, "").Fault = "api" }), nil},
+		"a dry run":  {often(func(r *run) { r.op.Refused("update", set, http.StatusBadRequest, "").DryRun = true }), nil},
 		"no permissions": {often(func(r *run) {
 			r.op.Refused("create", "Secret/s", http.StatusForbidden, `User "x" cannot create resource "secrets"`)
 		}), only("accepted-writes Forbidden Secret/s")},
@@ -203,16 +214,25 @@ func TestNoCrash(t *testing.T) {
 	panicked, exited := only("no-crash Panic Operator/op"), only("no-crash Exited Operator/op")
 	logs := func(line string) func(*run) { return func(r *run) { r.op.Log(line) } }
 	paused := func(r *run) { r.Fault("pause", history.Fired); r.Fault("pause", history.Healed) }
+	missingKey := func(heading string) func(*run) {
+		return func(r *run) {
+			for _, line := range []string{heading, "Traceback (most recent call last):", "  File x", "KeyError: 'tls'"} {
+				r.op.Log(line)
+			}
+		}
+	}
 	verdicts{
-		"Go":                  {logs("panic: runtime error: invalid memory address"), panicked},
-		"controller-runtime":  {logs(`{"level":"error","msg":"Observed a panic","panic":"nil"}`), panicked},
-		"Rust":                {logs("thread 'tokio-runtime-worker' panicked at src/main.rs:3:5:"), panicked},
-		"Java":                {logs(`Exception in thread "main" java.lang.NullPointerException`), panicked},
-		"a null dereference":  {logs("AttributeError: 'NoneType' object has no attribute 'get'"), panicked},
-		"a missing key":       {logs("KeyError: 'tuning'"), panicked},
-		"a key under a fault": {func(r *run) { r.Fault("api", history.Fired); r.op.Log("KeyError: 'items'") }, nil},
-		"a lost connection":   {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
-		"a handled exception": {logs("Traceback (most recent call last):"), nil},
+		"Go":                                  {logs("panic: runtime error: invalid memory address"), panicked},
+		"controller-runtime":                  {logs(`{"level":"error","msg":"Observed a panic","panic":"nil"}`), panicked},
+		"Rust":                                {logs("thread 'tokio-runtime-worker' panicked at src/main.rs:3:5:"), panicked},
+		"Java":                                {logs(`Exception in thread "main" java.lang.NullPointerException`), panicked},
+		"a null dereference":                  {logs("AttributeError: 'NoneType' object has no attribute 'get'"), panicked},
+		"a missing key in a bare trace":       {missingKey(""), nil},
+		"a missing key that ends a reconcile": {missingKey("ERROR Handler 'sync' failed with an exception. Will retry."), panicked},
+		"a missing key that is handled":       {missingKey("ERROR no tls section, using the default"), nil},
+		"a key under a fault":                 {func(r *run) { r.Fault("api", history.Fired); missingKey("ERROR reconcile failed")(r) }, nil},
+		"a lost connection":                   {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
+		"a handled exception":                 {logs("Traceback (most recent call last):"), nil},
 		"a key in a debug line": {func(r *run) {
 			for _, line := range []string{"DEBUG using the default", "Traceback (most recent call last):", "  File x", "KeyError: 'tls'"} {
 				r.op.Log(line)

@@ -108,9 +108,9 @@ func (j *Judge) Patience(now time.Duration) time.Duration {
 	if w.Faulted() {
 		return 0
 	}
-	until, long := j.tracker.Stirring(), w.Header.Timeout*2/3
-	if j.check(quiescesName).level == ignore {
-		until = 0
+	until, long := time.Duration(0), w.Header.Timeout*2/3
+	if c := j.check(quiescesName); c.level != ignore {
+		until = max(j.tracker.Stirring(), c.checker.(quiesces).watchedUntil(w.Header))
 	}
 	if v.Header.Shared || len(j.Restartable()) > 0 {
 		for _, resource := range j.lacking(now) {

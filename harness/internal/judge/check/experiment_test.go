@@ -218,3 +218,50 @@ func TestChildrenThatAreMadeAgainDuringADeletion(t *testing.T) {
 		"a clean-up Job":  {remake("Job/cleanup", 2), nil},
 	}.execute(t, nil, func(r *run) { r.Mark(history.TornDown) })
 }
+
+func TestAResourceThatFlaps(t *testing.T) {
+	change := func(r *run) {
+		r.Set(db, "spec: {note: new}")
+		r.op.Update(db, "status: {observedGeneration: 2}")
+	}
+	flap := func(period time.Duration, times int) func(*run) {
+		return func(r *run) {
+			change(r)
+			n, last := 0, r.Now
+			r.experiment(period, func(int) {
+				if r.Now-last >= period*9/10 && n < 2*times {
+					r.op.Update(db, []string{unreadyPod, activitytest.Ready}[n%2])
+					n, last = n+1, r.Now
+				}
+			})
+		}
+	}
+	verdicts{
+		"once": {flap(2*second, 1), nil},
+		"only while it reconciles": {func(r *run) {
+			change(r)
+			r.experiment(2*second, func(int) {
+				r.op.Update(db, unreadyPod)
+				r.Wait(100 * time.Millisecond)
+				r.op.Update(db, activitytest.Ready)
+			})
+		}, nil},
+		"as its pod does": {func(r *run) {
+			r.settle(0, nil)
+			for range 4 {
+				r.breakPod(unreadyPod)
+				r.op.Update(db, unreadyPod)
+				r.Wait(second)
+				r.Set("Pod/db-1", activitytest.RunningPod)
+				r.Set(set, "status: {readyReplicas: 2}")
+				r.op.Update(db, activitytest.Ready)
+				r.Wait(second)
+			}
+			assert.Empty(t, r.judged().Open(r.Now))
+		}, nil},
+	}.execute(t, nil, func(*run) {})
+
+	r := healthy(nil)
+	flap(2*second, 1000)(r)
+	assert.Equal(t, "Flaps", r.finding(t, "quiesces").Reason)
+}

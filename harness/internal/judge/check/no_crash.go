@@ -78,8 +78,8 @@ func (n *noCrash) observe(v view, record history.Record, news activity.News) {
 }
 
 // isPanic lets off an exception that was logged below the level of an error, and
-// so was handled. Once a fault has begun it lets off a runtime exception too: a program
-// that takes an error's body for the object, and then tries again, has come to no harm.
+// so was handled. A runtime exception must have ended a reconcile, and before any fault:
+// a program that takes an error's body for the object, and then tries again, has come to no harm.
 func isPanic(v view, line activity.Line, text string) bool {
 	if !slices.ContainsFunc(panicWords, func(word string) bool { return strings.Contains(text, word) }) {
 		return false
@@ -88,7 +88,7 @@ func isPanic(v view, line activity.Line, text string) bool {
 		return activity.LevelOf(text) != activity.Info
 	}
 	handled := line.Level == activity.Info || line.Level == activity.Warning
-	return !handled && (nullLine.MatchString(text) || len(v.Faults) == 0 && activity.RuntimeException.MatchString(text))
+	return !handled && (nullLine.MatchString(text) || len(v.Faults) == 0 && activity.RuntimeException.MatchString(text) && line.EndsReconcile())
 }
 
 // stopping reports whether the harness has told an operator to end, for a restart.

@@ -16,16 +16,16 @@ const (
 )
 
 // quiesces promises that the operator comes to rest.
-type quiesces struct{}
+type quiesces struct{ flaps }
 
-func (quiesces) broken(v view) []violation {
-	var violations []violation
+func (q quiesces) broken(v view) []violation {
+	violations := q.violations(v)
 	// What may be a loop is worth waiting for, but is not yet worth a finding.
 	loops := slices.DeleteFunc(v.tracker.Loops(v.now), func(loop *quiescence.Churn) bool { return v.closing && !v.tracker.Certain(loop) })
 	// Objects that come and go beside a loop on one object are taken for its effect.
 	named := slices.ContainsFunc(loops, func(loop *quiescence.Churn) bool { return loop.Name != "" })
 	for _, loop := range loops {
-		if loop.Name != "" || !named {
+		if (loop.Name != "" || !named) && !slices.ContainsFunc(violations, func(flap violation) bool { return flap.object == loop.Ref }) {
 			violations = append(violations, loopViolation(loop))
 		}
 	}
