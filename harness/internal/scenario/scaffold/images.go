@@ -85,7 +85,7 @@ func (p *project) choosePrograms() error {
 		}
 		if entry, ok := chosen[pattern]; ok {
 			p.images = append(p.images, entry)
-			p.guess("program", prefix+entry.Go+entry.Binary, given)
+			p.guess("program", prefix+entry.Go+entry.Binary+strings.Join(entry.Command, " "), given)
 		} else if found, why := p.programOf(c, all, isOperator); found != nil {
 			p.images = append(p.images, image{Pattern: pattern, Go: found.dir})
 			p.guess("program", prefix+found.dir, why)
@@ -103,6 +103,11 @@ func (p *project) givenPrograms() (map[string]image, error) {
 	chosen := map[string]image{}
 	for _, option := range p.options.Programs {
 		reference, where, paired := strings.Cut(option, "=")
+		if words := strings.Fields(option); len(words) > 0 && interpreter.MatchString(words[0]) && (len(words) > 1 || !p.exists(option)) {
+			pattern := anyTag(p.operator.image)
+			chosen[pattern] = image{Pattern: pattern, Command: words, Files: p.copied(p.operatorDockerfile())}
+			continue
+		}
 		if !paired {
 			reference, where = p.operator.image, option
 		}

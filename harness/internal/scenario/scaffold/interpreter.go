@@ -36,7 +36,7 @@ func (p *project) interpreted(pattern string, d dockerfile) (image, bool) {
 	}
 	supplied := func(file string) bool {
 		for target, source := range entry.Files {
-			if within(file, target) && p.exists(source+file[len(target):]) {
+			if within(target, file) || within(file, target) && p.exists(source+file[len(target):]) {
 				return true
 			}
 		}

@@ -49,18 +49,21 @@ func (r *repository) language() (shallowest language, inGo bool) {
 	return shallowest, inGo || shallowest.name == ""
 }
 
+// operatorDockerfile is the likeliest to build the operator's image, or zero.
+func (p *project) operatorDockerfile() dockerfile {
+	name := path.Base(imageRepository(p.operator.image))
+	all := slices.DeleteFunc(p.dockerfiles(), func(d dockerfile) bool { return peripheral.MatchString(d.path) })
+	return append(bestFirst(all, func(d dockerfile) int {
+		return 4*count(len(d.starts()) > 0) + count(strings.Contains(d.path, name), operatorLike.MatchString(d.path))
+	}), dockerfile{})[0]
+}
+
 // foreignProgram is the entry for an operator that is not in Go: what has been
 // built already, or else a variable.
 func (p *project) foreignProgram(pattern string) image {
 	l, _ := p.language()
 	starts := stringsAt(p.operator.spec, "command")
-	var own dockerfile
-	name := path.Base(imageRepository(p.operator.image))
-	for _, d := range bestFirst(p.dockerfiles(), func(d dockerfile) int { return count(strings.Contains(d.path, name), operatorLike.MatchString(d.path)) }) {
-		if own.path == "" && len(starts)+len(d.starts()) > 0 && !peripheral.MatchString(d.path) {
-			own = d
-		}
-	}
+	own, name := p.operatorDockerfile(), path.Base(imageRepository(p.operator.image))
 	if entry, ok := p.interpreted(pattern, own); ok {
 		p.guess("program", "'"+strings.Join(entry.Command, " ")+"'", "that is how its image starts")
 		p.lacksf("the operator runs on this machine's %s, which must have its dependencies", entry.Command[0])

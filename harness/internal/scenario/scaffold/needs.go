@@ -50,6 +50,13 @@ func provides(documents []manifest.Document, name string) bool {
 	return slices.ContainsFunc(documents, func(d manifest.Document) bool { return d.Object.GetName() == name })
 }
 
+// installs reports whether the installer creates an object of that name in a sample's namespace.
+func (p *project) installs(name string, s *sample) bool {
+	return slices.ContainsFunc(p.install.documents, func(d manifest.Document) bool {
+		return d.Object.GetName() == name && cmp.Or(d.Object.GetNamespace(), p.install.Namespace, runNamespace) == cmp.Or(s.Object.GetNamespace(), runNamespace)
+	})
+}
+
 // companion finds a file near a sample that creates a Secret or the like of that name, and nothing that runs.
 func (p *project) companion(s *sample, name string) *sample {
 	passive := []string{"Secret", "ConfigMap", "ServiceAccount"}

@@ -13,6 +13,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/harness/internal/scenario/crd"
 	"github.com/seatrial/seatrial/harness/internal/scenario/gotype"
@@ -108,7 +110,7 @@ func (p *project) allSamples() (all []*sample) {
 		})
 	}
 	for _, file := range files {
-		if !slices.Contains(p.kinds[file], crdKind) && !slices.Contains(p.kinds[file], "ClusterRole") && !notWhole.MatchString(path.Base(file)) {
+		if !slices.Contains(p.kinds[file], crdKind) && !slices.Contains(p.kinds[file], "ClusterRole") && !notWhole.MatchString(path.Base(file)) && !p.isPatch(file) {
 			all = append(all, p.samplesIn(file)...)
 		}
 	}
@@ -133,6 +135,15 @@ var (
 	sampleFolder = regexp.MustCompile(`(?i)(^|[-_/])(samples?|examples?|quickstart)/|^deploy/crds/`)
 	notWhole     = regexp.MustCompile(`(?i)assert|error|invalid|illegal|patch|expect|^kustomization\.|golden`)
 )
+
+// isPatch reports whether the Kustomization beside a file lays it over another.
+func (p *project) isPatch(file string) bool {
+	var kustomization types.Kustomization
+	_ = yaml.Unmarshal(p.text(path.Join(path.Dir(file), "kustomization.yaml")), &kustomization) // most have none
+	//nolint:staticcheck // repositories still use the older key
+	return slices.Contains(kustomization.PatchesStrategicMerge, types.PatchStrategicMerge(path.Base(file))) ||
+		slices.ContainsFunc(kustomization.Patches, func(patch types.Patch) bool { return path.Clean(patch.Path) == path.Base(file) })
+}
 
 func (p *project) samplesIn(file string) (found []*sample) {
 	documents, err := p.read(file)
@@ -178,7 +189,7 @@ func (p *project) admit(s *sample) error {
 func (p *project) take(s *sample, why string) {
 	taken := []*sample{}
 	for _, name := range s.needs.objects {
-		if slices.ContainsFunc(slices.Concat(p.samples, taken), func(other *sample) bool { return provides(other.with, name) }) {
+		if p.installs(name, s) || slices.ContainsFunc(slices.Concat(p.samples, taken), func(other *sample) bool { return provides(other.with, name) }) {
 			continue
 		}
 		if companion := p.companion(s, name); companion != nil {

@@ -28,7 +28,7 @@ type Options struct {
 	// Image is the operator's own, with or without its tag.
 	Image string
 	// Programs are each PATH for the operator's image, or IMAGE=PATH. A path is a
-	// Go main package or an executable.
+	// Go main package or an executable. An interpreter's command line is the operator's too.
 	Programs []string
 	Samples  []string
 	// Change is FIELD=VALUE, for the first sample.

@@ -303,8 +303,11 @@ func TestAnInterpretedOperatorStartsAsItsImageDoes(t *testing.T) {
 	assert.Equal(t, []string{dir + "/.venv/bin/kopf", "run", "/app/main.py", "-A"}, entry.Command)
 	assert.Equal(t, map[string]string{"/app/main.py": dir + "/src/main.py", "/app/requirements.txt": dir + "/requirements.txt"}, entry.Files)
 
-	_, s, _ = initialise(t, python("FROM python\nWORKDIR /app\nCOPY . .\nCMD kopf run -m src.main"))
+	_, s, _ = initialise(t, python("FROM python\nWORKDIR /app\nCOPY src/main.py src/\nCMD kopf run -m src.main"))
 	assert.Equal(t, map[string]string{"PYTHONPATH": "/app"}, s.Images["controller:*"].Env)
+
+	_, s, _ = initialise(t, python("FROM python\nCOPY src /app"), Options{Programs: []string{"./.venv/bin/kopf run /app/main.py --liveness=x"}})
+	assert.Equal(t, "--liveness=x", s.Images["controller:*"].Command[3])
 
 	_, s, _ = initialise(t, python("FROM python\nCOPY --from=build /out /app\nCMD kopf run /app/main.py"))
 	assert.True(t, s.Images["controller:*"].Registry, "only the image has its script")
