@@ -25,7 +25,9 @@ type Image struct {
 	Args, Trees []string
 	// Files are files and folders of this machine, by their paths in the container.
 	Files map[string]string
-	Stub  *scenario.Stub
+	// WorkingDir is for a container that names none. Empty means the root.
+	WorkingDir string
+	Stub       *scenario.Stub
 	// Archive is the path of a whole image, as docker save writes it.
 	Archive string
 	// Unpacked is set for an Archive, by a backend that has no container runtime.
@@ -52,7 +54,7 @@ func (i Image) Launch() wire.Launch {
 
 // Content differs between entries whose images would.
 func (i Image) Content() string {
-	return fmt.Sprintf("%q %q %q %t %q %q", i.Binary, i.Args, i.Files, i.Stub != nil, i.Archive, i.Env)
+	return fmt.Sprintf("%q %q %q %q %t %q %q", i.Binary, i.Args, i.Files, i.WorkingDir, i.Stub != nil, i.Archive, i.Env)
 }
 
 // Images are the entries of one scenario.

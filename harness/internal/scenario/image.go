@@ -13,6 +13,10 @@ func (i *Image) finish(d *decoder, n *yamltree.Node, key string) {
 		d.filled(n, "command")
 	case "stub", "archive", "registry":
 		d.refuse(n, "go only with go, binary or command", "files")
+		d.refuse(n, "goes only with go, binary or command", "workingDir")
+	}
+	if i.WorkingDir != "" && !path.IsAbs(i.WorkingDir) {
+		d.errs.Addf(place(n, n.Pos, []string{"workingDir"}), "workingDir: %q is not a path in the container, such as /opt/app", i.WorkingDir)
 	}
 	for target, source := range i.Files {
 		switch at := place(n, n.Pos, []string{"files", target}); {

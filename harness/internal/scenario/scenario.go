@@ -115,7 +115,9 @@ type Image struct {
 	Command []string `yaml:"command,omitempty"`
 	// Files are files and folders of this machine, by their paths in the container.
 	Files map[string]string `yaml:"files,omitempty" is:"path"`
-	Stub  *Stub             `yaml:"stub,omitempty"`
+	// WorkingDir is where the program starts, unless the container names a folder.
+	WorkingDir string `yaml:"workingDir,omitempty"`
+	Stub       *Stub  `yaml:"stub,omitempty"`
 	// Archive is a whole image, as docker save writes it, in place of a pull.
 	Archive string `yaml:"archive,omitempty" is:"path"`
 	// Registry pulls the image as it is, although a wider pattern matches it.

@@ -41,7 +41,7 @@ func BuildFor(ctx context.Context, goos string, entries map[string]scenario.Imag
 }
 
 func buildEntry(ctx context.Context, goos, pattern string, entry scenario.Image, log *slog.Logger) (image cluster.Image, err error) {
-	image = cluster.Image{Pattern: pattern, Binary: entry.Binary, Stub: entry.Stub, Archive: entry.Archive, Env: entry.Env}
+	image = cluster.Image{Pattern: pattern, Binary: entry.Binary, WorkingDir: entry.WorkingDir, Stub: entry.Stub, Archive: entry.Archive, Env: entry.Env}
 	if image.Files, err = findFiles(entry.Files); err != nil {
 		return image, err
 	}

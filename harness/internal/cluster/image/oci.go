@@ -39,8 +39,9 @@ const programDir = "/.seatrial/bin"
 
 // Program is what an image runs.
 type Program struct {
-	launch wire.Launch
-	layers []v1.Layer
+	launch     wire.Launch
+	layers     []v1.Layer
+	workingDir string
 }
 
 // NodeProgram is a program that every node has, so that its image holds no copy.
@@ -61,7 +62,7 @@ func pack(entry cluster.Image) (Program, error) {
 	}
 	maps.Copy(files, entry.Files)
 	content, err := filesLayer(files)
-	program := Program{launch: launch, layers: []v1.Layer{content}}
+	program := Program{launch: launch, layers: []v1.Layer{content}, workingDir: entry.WorkingDir}
 	if zones, missing := timeZones(); missing == nil && entry.Stub == nil && len(entry.Trees) == 0 {
 		program.layers = append(program.layers, zones)
 	}
@@ -118,7 +119,7 @@ func (p Program) Image(ref, user string, env map[string]string) (v1.Image, error
 	maps.Copy(variables, env)
 	variables[wire.LaunchVariable] = string(launch)
 	config := v1.Config{
-		Entrypoint: p.launch.Entry[:1], User: user, WorkingDir: "/",
+		Entrypoint: p.launch.Entry[:1], User: user, WorkingDir: path.Join("/", p.workingDir),
 		Labels: map[string]string{"org.opencontainers.image.ref.name": ref},
 	}
 	if p.launch.Command {

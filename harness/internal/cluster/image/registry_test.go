@@ -17,7 +17,7 @@ import (
 )
 
 func TestRegistryMakesImagesOnDemand(t *testing.T) {
-	images := cluster.Images{{Pattern: "example.com/op*", Binary: write(t, t.TempDir()+"/manager", "#!/bin/sh\n", 0o755), Env: map[string]string{"A": "b"}}}
+	images := cluster.Images{{Pattern: "example.com/op*", Binary: write(t, t.TempDir()+"/manager", "#!/bin/sh\n", 0o755), WorkingDir: "/srv", Env: map[string]string{"A": "b"}}}
 	planted := map[string]string{}
 	registry := &Registry{
 		Find: func(_ context.Context, ref string) (cluster.Image, bool, error) {
@@ -41,6 +41,7 @@ func TestRegistryMakesImagesOnDemand(t *testing.T) {
 	config, err := v1.ParseConfigFile(get("op/blobs/" + manifest.Config.Digest.String()).Body)
 	require.NoError(t, err)
 	assert.Equal(t, NonRoot, config.Config.User)
+	assert.Equal(t, "/srv", config.Config.WorkingDir)
 	assert.Contains(t, config.Config.Env, "A=b")
 	layer := tar.NewReader(get("op/blobs/" + manifest.Layers[1].Digest.String()).Body)
 	header, err := layer.Next()

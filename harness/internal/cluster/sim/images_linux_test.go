@@ -35,7 +35,7 @@ func imagesWithFiles(t testing.TB) cluster.Images {
 	t.Cleanup(func() { assert.NoFileExists(t, dir+"/app/state") })
 	files := map[string]string{"/opt/app": dir + "/app", "/usr/local/bin/check": dir + "/check"}
 	images, err := image.Build(t.Context(), map[string]scenario.Image{
-		"command": {Command: []string{"sh", "/opt/app/main.sh", "own"}, Files: files},
+		"command": {Command: []string{"sh", "main.sh", "own"}, Files: files, WorkingDir: "/opt/app"},
 		"script":  {Binary: dir + "/app/main.sh", Files: files},
 		"archive": {Archive: writeArchive(t), Env: map[string]string{"WHO": "entry"}},
 	}, slog.New(slog.DiscardHandler))

@@ -61,7 +61,7 @@ func (f *files) step(step scenario.Step) {
 	case step.Upgrade != nil:
 		f.install(step.Upgrade, step, "upgrade")
 	case step.Apply != nil:
-		f.manifests(*step.Apply, step.At("apply"))
+		f.manifests(*step.Apply, step.With != nil, step.At("apply"))
 	case step.Expect != nil && f.present(step.Expect.File, step.At("expect", "file")):
 		_, err := f.reader.Asserts(*step.Expect)
 		f.errs.Add(step.At("expect", "file"), err)
@@ -79,7 +79,7 @@ func (f *files) step(step scenario.Step) {
 
 func (f *files) install(install *scenario.Install, step scenario.Step, verb string) {
 	for i, path := range install.Manifests {
-		f.manifests(scenario.Apply{Path: path}, step.At(verb, "manifests", strconv.Itoa(i)))
+		f.manifests(scenario.Apply{Path: path}, false, step.At(verb, "manifests", strconv.Itoa(i)))
 	}
 	if at := step.At(verb, "helm", "chart"); install.Helm != nil && f.present(install.Helm.Chart, at) {
 		info, err := os.Stat(install.Helm.Chart)
@@ -106,13 +106,13 @@ func (f *files) install(install *scenario.Install, step scenario.Step, verb stri
 	}
 }
 
-func (f *files) manifests(apply scenario.Apply, at scenario.Pos) {
+func (f *files) manifests(apply scenario.Apply, patched bool, at scenario.Pos) {
 	if apply.Inline == nil && !f.present(apply.Path, at) {
 		return
 	}
 	err := f.reader.Each(apply, at, func(document manifest.Document) {
 		f.errs.Add(at, document.CheckOn(f.version))
-		if err := f.resources.apply(document); !f.refusalExpected {
+		if err := f.resources.apply(document, patched); !f.refusalExpected {
 			f.errs.Add(at, err)
 		}
 	})

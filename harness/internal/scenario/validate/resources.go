@@ -37,8 +37,8 @@ var crdSpelling = regexp.MustCompile(`(?i)^(crds?|customresourcedefinitions?)([.
 
 func selectsCRD(s scenario.Selection) bool { return crdSpelling.MatchString(s.Object + s.Objects) }
 
-// apply checks a document, and then learns from it.
-func (r *resources) apply(document manifest.Document) error {
+// apply checks a document, and then learns from it. One that is to be patched may still be incomplete.
+func (r *resources) apply(document manifest.Document, patched bool) error {
 	object := document.Object
 	if gotype.Of(object.GroupVersionKind()) != nil && object.GetKind() != "CustomResourceDefinition" {
 		r.crds.Add(document)
@@ -51,10 +51,11 @@ func (r *resources) apply(document manifest.Document) error {
 		return err
 	}
 	id := identity{object.GetKind(), object.GetNamespace(), object.GetName()}
-	if r.applied[id] {
+	partial := patched || r.applied[id]
+	r.applied[id] = true
+	if partial {
 		return version.CheckFields(document)
 	}
-	r.applied[id] = true
 	return version.Check(document, nil)
 }
 

@@ -68,6 +68,7 @@ func TestWhatTheClusterMayStillAcceptIsValid(t *testing.T) {
 	const mutated = "{install: {name: op, manifests: [crd.yaml, webhook.yaml]}}"
 	assert.NoError(t, load(t, scenario.Setting{}, cacheFiles(mutated, "policy: lfu")))
 	assert.ErrorContains(t, load(t, scenario.Setting{}, cacheFiles(mutated, "polcy: lfu")), "unknown field")
+	assert.NoError(t, load(t, scenario.Setting{}, cacheFiles("{apply: crd.yaml}, {apply: cache.yaml, with: {merge: {spec: {replicas: 1}}}}", "policy: lfu")))
 	assert.NoError(t, load(t, scenario.Setting{}, cacheFiles("{apply: crd.yaml}, {exec: [make, install]}", "newer: 1")))
 	assert.NoError(t, load(t, scenario.Setting{}, cacheFiles("{apply: crd.yaml}, {patch: {object: crd/caches.example.com, merge: {a: b}}}", "newer: 1")))
 }

@@ -38,7 +38,7 @@ func (i *instance) startProgram(image cluster.Image, argv []string, env environm
 	if err != nil {
 		return nil, err
 	}
-	spec.Command = container.Command{Argv: argv, Env: env.list(), Dir: path.Join("/", i.spec.WorkingDir)}
+	spec.Command = container.Command{Argv: argv, Env: env.list(), Dir: path.Join("/", cmp.Or(i.spec.WorkingDir, image.WorkingDir))}
 	if r.entry, err = enter(&spec, image, i.spec); err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ images:
   example.com/db-operator:0.9: {binary: ./bin/manager-0.9}
   example.com/db:real: {registry: true}
   example.com/db:saved: {archive: ./bin/db.tar}
-  example.com/jvm:*: {command: [java, -cp, "/opt/op/*", Main], files: {/opt/op: ./target/lib}}
+  example.com/jvm:*: {command: [java, -cp, "/opt/op/*", Main], files: {/opt/op: ./target/lib}, workingDir: /opt/op}
   example.com/db:*:
     stub:
       runs: forever
