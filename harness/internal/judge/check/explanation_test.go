@@ -171,6 +171,24 @@ func TestEachCauseHasItsOwnReasonAndWords(t *testing.T) {
 	}
 }
 
+func TestAnObjectThatWentWithItsOwner(t *testing.T) {
+	const role, class = "ClusterRole/op", "StorageClass/certs"
+	for _, ownerGoes := range []bool{true, false} {
+		r := healthy(nil)
+		r.Add(role)
+		r.Add(class, r.OwnedBy(role))
+		if ownerGoes {
+			r.Remove(role)
+			r.Add(role)
+		}
+		r.Remove(class)
+		r.Fail("expect", "it stays", class)
+		said := words(r.finding(t, "expect"))
+		assert.Equal(t, ownerGoes, strings.Contains(said, "its owner "+role+" was deleted at"), said)
+		assert.Equal(t, ownerGoes, strings.Contains(said, "has another UID"), said)
+	}
+}
+
 func TestAPVCThatItsStatefulSetHasOutgrown(t *testing.T) {
 	const pvc = "PersistentVolumeClaim/data-db-0"
 	for size, reason := range map[string]string{"2Gi": "ClaimNotResized", "1024Mi": "Mismatch"} {
@@ -185,6 +203,41 @@ func TestAPVCThatItsStatefulSetHasOutgrown(t *testing.T) {
 		for _, want := range []string{"still asks for 1Gi, but its template in StatefulSet/db for 2Gi", "StatefulSet/db was deleted at", "no operator has ever changed"} {
 			assert.Equal(t, size == "2Gi", strings.Contains(words(finding), want), want)
 		}
+	}
+}
+
+func TestHangAfterAPassThatCameByTheObject(t *testing.T) {
+	const thrown = "java.lang.IllegalArgumentException: bad unit"
+	throw := func(r *run, heading string) {
+		r.op.Log(heading)
+		r.op.Log(thrown)
+		r.op.Log("\tat a.B.parse(B.java:9)")
+	}
+	for name, c := range map[string]struct {
+		then         func(r *run)
+		reason, want string
+	}{
+		"an exception":      {func(r *run) { throw(r, "WARN a task raised an exception") }, "OperatorSilent", "with that request it logged " + thrown},
+		"a later exception": {func(r *run) { r.Wait(5 * second); throw(r, "WARN a task raised an exception") }, "Mismatch", ""},
+		"another's":         {func(r *run) { throw(r, "WARN cannot reach other") }, "Mismatch", ""},
+		"still at it":       {func(r *run) { r.Wait(10 * second); r.op.Log("INFO db: reconciliation is in progress") }, "OperatorSilent", "it still logged: INFO db"},
+		"at another":        {func(r *run) { r.Wait(10 * second); r.op.Log("INFO other: reconciliation is in progress") }, "Mismatch", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := healthy(nil)
+			r.op.Database("other", 1)
+			r.Wait(second)
+			r.op.Ask("get", set)
+			r.Wait(second)
+			r.op.Ask("get", "PersistentVolumeClaim/data-db-0")
+			c.then(r)
+			r.Wait(timeout)
+			r.Fail("expect", "it rolls", "Pod/db-0")
+			finding := r.finding(t, "expect")
+			assert.Equal(t, c.reason, finding.Reason, words(finding))
+			assert.Contains(t, words(finding), c.want)
+			assert.Equal(t, name == "an exception", strings.Contains(words(finding), thrown))
+		})
 	}
 }
 

@@ -151,12 +151,36 @@ func (e *Explainer) tellAbsence(s *Story, ref history.Ref) {
 		return
 	}
 	s.say("%s was deleted at %s%s", ref, graph.Clock(o.Deletion.At), Deleter(o))
+	e.tellOwners(s, o)
 	if installers := e.world.Installers(ref); len(installers) > 0 {
 		s.say("%s was installed by %s", ref, Installers(installers))
 	}
 	if o.Author.Known() {
 		s.say("%s had written %s, and has not made it again", o.Author, ref)
 	}
+}
+
+// tellOwners tells of an object that went after all its owners, and that no operator deleted.
+func (e *Explainer) tellOwners(s *Story, o *graph.Object) {
+	var last *graph.Object
+	for _, uid := range o.Owners {
+		owner := e.world.ByUID(uid)
+		if owner == nil || !owner.DeletedBefore(o.Deletion.Version) || owner.Deletion.Orphans {
+			return
+		}
+		if last == nil || last.DeletedBefore(owner.Deletion.Version) {
+			last = owner
+		}
+	}
+	if last == nil || o.Deletion.By.Known() {
+		return
+	}
+	replaced := ""
+	if e.world.Get(last.Ref) != nil && last.Gone {
+		replaced = "; the one that has its name now has another UID"
+	}
+	s.say("its owner %s was deleted at %s, which leaves it to the garbage collector%s", last.Ref, graph.Clock(last.Deletion.At), replaced)
+	s.relate(last.Ref)
 }
 
 // Deleter says by whom or during which step an object was deleted.

@@ -32,6 +32,8 @@ func (s *Story) Headline() string {
 		return ""
 	case s.Reason == graph.ClaimPending && s.weight == blocker && strings.Contains(s.key, "cycle"):
 		return fmt.Sprintf("%s is deadlocked on %s", s.root, s.Culprit)
+	case s.Reason == OperatorSilent && s.Culprit == s.root && s.exception != "":
+		return fmt.Sprintf(causes[OperatorSilent]+", after %s", s.Culprit, s.exception)
 	case causes[s.Reason] != "":
 		cause = fmt.Sprintf(causes[s.Reason], s.Culprit)
 	default:

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/judge/activity"
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
@@ -51,7 +52,44 @@ func (e *Explainer) tellLog(s *Story, root *graph.Object) bool {
 }
 
 // concerns reports whether an error may be about a resource. A stack trace names
-// none, so it counts if there is only one.
+// none, so it counts if there is only one, or if it ended the work on this one.
 func (e *Explainer) concerns(line activity.Line, root *graph.Object) bool {
-	return graph.Names(line.Text, root.Name) || line.Exception != "" && len(e.roots) == 1
+	return graph.Names(line.Text, root.Name) || line.Exception != "" && len(e.roots) == 1 || e.ended(line, root)
+}
+
+// ended reports whether a line is an exception that came with the last request
+// about a resource, and names no other.
+func (e *Explainer) ended(line activity.Line, root *graph.Object) bool {
+	const together = 2 * time.Second
+	targets := e.targets[root]
+	return line.Exception != "" && len(targets) > 0 && (line.At-targets[len(targets)-1].Last.At).Abs() <= together &&
+		!slices.ContainsFunc(e.roots, func(other *graph.Object) bool { return other.Name != root.Name && graph.Names(line.Text, other.Name) })
+}
+
+// tellUnfinished tells of signs in the log that the pass which made the last request
+// about a resource never ended, and reports whether there are any.
+func (e *Explainer) tellUnfinished(s *Story, root *graph.Object, last *activity.Call) bool {
+	var thrown, still activity.Line
+	for _, op := range e.world.Operators {
+		for _, line := range slices.Concat(op.Log.Errors, op.Log.Lines) {
+			switch {
+			case op.Name != last.Operator:
+			case e.ended(line, root) && line.Level != activity.Info:
+				thrown = line
+			case line.At-last.At >= tooLong && unfinished.MatchString(line.Text) && graph.Names(line.Text, root.Name):
+				still = line
+			}
+		}
+	}
+	// After a write, an operator may well have reported the exception and finished.
+	if still.Text == "" && (thrown.Text == "" || activity.Writes(last.Request)) {
+		return false
+	}
+	if s.exception = thrown.Exception; s.exception != "" {
+		s.say("with that request it logged %s", s.exception)
+	}
+	if still.Text != "" {
+		s.say("at %s it still logged: %s", graph.Clock(still.At), still.Gist)
+	}
+	return true
 }

@@ -98,6 +98,7 @@ func (e *Explainer) tellRequests(s *Story, root, focus *graph.Object, failing bo
 	if write != nil && write != last {
 		s.say("the operator last wrote at %s (%s)", graph.Clock(write.At), e.world.Describe(write.Request))
 	}
+	hung := false
 	switch {
 	case failing && (last == nil || !e.recent(last.At, root)): // its log shows that it is not silent
 	case last == nil:
@@ -115,8 +116,9 @@ func (e *Explainer) tellRequests(s *Story, root, focus *graph.Object, failing bo
 		}
 		s.relate(e.world.RefOf(last.Request))
 		s.Stalled = max(s.Stalled, last.At)
+		hung = !failing && e.tellUnfinished(s, root, last)
 	}
-	if failing || s.Reason == GateClosed || !e.owes(s, root, focus, last) {
+	if failing || s.Reason == GateClosed || !hung && !e.owes(s, root, focus, last) {
 		return
 	}
 	s.blame(conduct, OperatorSilent, root.Ref)

@@ -50,6 +50,8 @@ type Story struct {
 	// root is the resource that it is about, and key the line that shows the cause.
 	root history.Ref
 	key  string
+	// exception is what the operator logged as it went silent.
+	exception string
 	// asides are lines that say what the operator did, and matter only if that is the cause.
 	asides []string
 	weight weight
@@ -116,7 +118,7 @@ func (s *Story) append(other *Story) {
 	s.relate(other.Related...)
 	if other.Reason != "" {
 		if s.blame(other.weight, other.Reason, other.Culprit); s.weight == other.weight {
-			s.key = other.key
+			s.key, s.exception = other.key, other.exception
 		}
 	}
 }

@@ -50,9 +50,11 @@ func (e *Explainer) refrain() *refrain {
 	return nil
 }
 
+// tooLong is how long a reconcile must say that it has not ended to count as hung.
+const tooLong = 9 * time.Second
+
 // hang is a refrain which says that a reconcile has not ended, or nil.
 func (e *Explainer) hang() *refrain {
-	const tooLong = 9 * time.Second
 	if r := e.refrain(); r != nil && unfinished.MatchString(r.text) && r.Last-r.Since >= tooLong {
 		return r
 	}
