@@ -22,12 +22,17 @@ func (u *upstream) rewind(r *http.Request, call Call, version string) *http.Resp
 	}
 	// A watch from version 0 begins with the state. The proxy can make that up
 	// only as whole objects in plain JSON, and without a streaming list's bookmark.
-	if call.StreamingList || r.Header.Get("Upgrade") != "" || strings.Contains(r.Header.Get("Accept"), ";as=") {
+	// A WebSocket has no content type by which to say that it is JSON after all.
+	accept := r.Header.Get("Accept")
+	if call.StreamingList || strings.Contains(accept, ";as=") || r.Header.Get("Upgrade") != "" && strings.HasPrefix(accept, runtime.ContentTypeProtobuf) {
 		return nil
 	}
 	r = r.Clone(r.Context())
 	r.Header.Set("Accept", runtime.ContentTypeJSON)
-	list := u.listAt(r, version)
+	plain := r.Clone(r.Context())
+	plain.Header.Del("Upgrade")
+	plain.Header.Del("Connection")
+	list := u.listAt(plain, version)
 	if list == nil {
 		return nil
 	}
@@ -68,7 +73,7 @@ func (u *upstream) get(r *http.Request, edit func(url.Values)) *http.Response {
 	if err != nil {
 		return nil
 	}
-	if reply.StatusCode != http.StatusOK {
+	if reply.StatusCode != http.StatusOK && reply.StatusCode != http.StatusSwitchingProtocols {
 		_ = reply.Body.Close()
 		return nil
 	}

@@ -27,6 +27,10 @@ var normalClosure = binary.BigEndian.AppendUint16(nil, 1000)
 // followWebSocket is follow for a watch in JSON over WebSocket, as fabric8 opens
 // them. The relay gets the messages as the lines that they would otherwise be.
 func (p *Proxy) followWebSocket(call Call, reply *http.Response) {
+	var state []byte
+	if old, ok := reply.Body.(*rewound); ok {
+		reply.Body, state = old.ReadCloser, old.state
+	}
 	server, ok := reply.Body.(io.ReadWriteCloser)
 	if !ok || strings.HasPrefix(reply.Request.Header.Get("Accept"), runtime.ContentTypeProtobuf) {
 		return
@@ -34,7 +38,7 @@ func (p *Proxy) followWebSocket(call Call, reply *http.Response) {
 	frames, toOperator := io.Pipe()
 	lines := &http.Response{
 		Request: reply.Request, Header: http.Header{"Content-Type": {runtime.ContentTypeJSON}},
-		Body: &messageLines{Closer: server, frames: bufio.NewReader(server), control: toOperator},
+		Body: &rewound{ReadCloser: &messageLines{Closer: server, frames: bufio.NewReader(server), control: toOperator}, state: state},
 	}
 	p.follow(call, lines)
 	reply.Body = &webSocket{PipeReader: frames, Writer: server, relay: lines.Body}

@@ -18,7 +18,7 @@ import (
 )
 
 // webSocketRig serves a watch of what is sent on events, and lists one ConfigMap.
-func webSocketRig(t *testing.T, events <-chan watch.Event) (*rig, *websocket.Conn) {
+func webSocketRig(t *testing.T, events <-chan watch.Event, hooks ...Hook) (*rig, *websocket.Conn) {
 	r := newRig(t, func(w http.ResponseWriter, r *http.Request) {
 		if !websocket.IsWebSocketUpgrade(r) {
 			answer(http.StatusOK, &corev1.ConfigMapList{Items: []corev1.ConfigMap{{ObjectMeta: metav1.ObjectMeta{Name: "listed"}}}})(w, r)
@@ -34,9 +34,12 @@ func webSocketRig(t *testing.T, events <-chan watch.Event) (*rig, *websocket.Con
 			_ = conn.WriteJSON(metav1.WatchEvent{Type: string(event.Type), Object: runtime.RawExtension{Raw: encode(r, event.Object)}})
 		}
 	})
+	for _, hook := range hooks {
+		r.Intercept(hook)
+	}
 	trust, err := rest.TLSConfigFor(r.proxied)
 	require.NoError(t, err)
-	url := strings.Replace(r.proxied.Host, "https", "wss", 1) + "/api/v1/namespaces/ns/configmaps?watch=true"
+	url := strings.Replace(r.proxied.Host, "https", "wss", 1) + "/api/v1/namespaces/ns/configmaps?watch=true&resourceVersion=0"
 	conn, reply, err := (&websocket.Dialer{TLSClientConfig: trust}).DialContext(t.Context(), url, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() { _, _ = conn.Close(), reply.Body.Close() })
@@ -91,6 +94,15 @@ func TestFaultsReachAWatchOverWebSocket(t *testing.T) {
 	assert.True(t, websocket.IsCloseError(err, websocket.CloseNormalClosure), err)
 	require.NoError(t, conn.Close())
 	assert.Eventually(t, func() bool { return len(r.Watches("op")) == 0 }, patience, tick)
+}
+
+func TestAWatchOverWebSocketBeginsWithTheOldView(t *testing.T) {
+	events := make(chan watch.Event, 1)
+	defer close(events)
+	events <- added("since")
+	_, conn := webSocketRig(t, events, Hook{Request: func(context.Context, Call) Disturbance { return Disturbance{Version: "7"} }})
+	assert.Regexp(t, "ADDED.*listed", nextMessage(t, conn))
+	assert.Contains(t, nextMessage(t, conn), "since")
 }
 
 func TestAWebSocketBreaksWithItsServer(t *testing.T) {
