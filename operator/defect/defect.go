@@ -24,6 +24,8 @@ const (
 	ZeroReplicantsFreezeStatus Name = "zero-replicants-freeze-status"
 	// InstallsOnce creates the secrets class at start, and never again.
 	InstallsOnce Name = "installs-once"
+	// RoleOwnsClass leaves the secrets class to the garbage collector, as a dependent of the ClusterRole.
+	RoleOwnsClass Name = "role-owns-class"
 )
 
 // Defects that each break the promise of one check.
@@ -58,7 +60,7 @@ const (
 
 // All lists every defect.
 var All = []Name{
-	FractionalSizeHang, WaitsForBoundClaim, ZeroReplicantsFreezeStatus, InstallsOnce,
+	FractionalSizeHang, WaitsForBoundClaim, ZeroReplicantsFreezeStatus, InstallsOnce, RoleOwnsClass,
 	VersionInSelector, RestampsCondition, StaysReady, DeletesClaimInUse, NoLeaderElection,
 	FinalizerNeedsSecret, AssumesCurrentSet,
 	ResizeDeletesSetFirst, TrustsStaleCache, NeedsTerminatingEvent, CreatesOnce,

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +25,7 @@ import (
 	"github.com/seatrial/seatrial/operator/defect"
 )
 
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterroles,resourceNames=bundled-operator,verbs=get
 // +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=get;list;watch;create
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=persistentvolumes,verbs=list;watch;create;delete
@@ -39,8 +41,11 @@ func Setup(ctx context.Context, mgr manager.Manager, env control.Env) error {
 }
 
 func setupClass(ctx context.Context, mgr manager.Manager, env control.Env) error {
-	if env.Defect == defect.InstallsOnce {
+	switch env.Defect {
+	case defect.InstallsOnce:
 		return ensureClass(ctx, env)
+	case defect.RoleOwnsClass:
+		return ensureClassOfRole(ctx, env)
 	}
 	// A class that is missing from the start causes no event.
 	atStart := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
@@ -57,11 +62,20 @@ func setupClass(ctx context.Context, mgr manager.Manager, env control.Env) error
 		}))
 }
 
-func ensureClass(ctx context.Context, env control.Env) error {
+// ensureClassOfRole makes a class that goes when the operator's ClusterRole does.
+func ensureClassOfRole(ctx context.Context, env control.Env) error {
+	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "bundled-operator"}}
+	if err := env.Live.Get(ctx, client.ObjectKeyFromObject(role), role); err != nil {
+		return control.Wrap("get", role, err)
+	}
+	return ensureClass(ctx, env, *metav1.NewControllerRef(role, rbacv1.SchemeGroupVersion.WithKind("ClusterRole")))
+}
+
+func ensureClass(ctx context.Context, env control.Env, owners ...metav1.OwnerReference) error {
 	ctx, cancel := context.WithTimeout(ctx, control.Deadline)
 	defer cancel()
 	class := &storagev1.StorageClass{
-		ObjectMeta:        metav1.ObjectMeta{Name: Class},
+		ObjectMeta:        metav1.ObjectMeta{Name: Class, OwnerReferences: owners},
 		Provisioner:       Class,
 		VolumeBindingMode: new(storagev1.VolumeBindingImmediate),
 	}
