@@ -46,12 +46,7 @@ steps:
   - if: vars.faults != 'none'
     heal: no-address
 
-  - name: the new claim is made
-    expect: {object: PersistentVolumeClaim/data-prod-kafka-1, count: 1}
-  - name: the StatefulSet is scaled
-    expect: {object: StatefulSet/prod-kafka, match: {spec: {replicas: 2}, status: {readyReplicas: 2}}}
-  - name: all claims are Bound
-    expect: {objects: PersistentVolumeClaim, labels: {strimzi.io/name: prod-kafka}, count: 2, match: {status: {phase: Bound}}}
+  - include: ../steps/kafka-scaled.yaml
   - settle: {}
   - name: the data survived
     exec: {pod: prod-kafka-0, command: [operand, read], output: before the scale-up}
