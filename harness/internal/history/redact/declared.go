@@ -13,13 +13,18 @@ var formats = []struct {
 	{"eyJ", regexp.MustCompile(`(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)},
 	{"PRIVATE KEY-----", regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([A-Za-z0-9+/=\s]*[A-Za-z0-9+/=])`)},
 	{"://", regexp.MustCompile(`://[^\s/:@"']*:([^\s/"\\]+)@`)},
+	{"@tcp(", regexp.MustCompile(`\w:([^\s:/"\\]+)@tcp\(`)},
+	{"curl ", regexp.MustCompile(`\bcurl [^\n|;&]*(?:-u|--user) ["']?[^\s:]+:([^\s"'\\]+)`)},
 	{"Bearer ", regexp.MustCompile(`\bBearer ([\w.~+/-]{16,}=*|[\w.~+/-]*\d[\w.~+/-]*=*)`)},
 	{"Basic ", regexp.MustCompile(`(?i:authorization)\W+Basic ([A-Za-z0-9+/]+=*)`)},
 }
 
 // assignment matches what follows a name: the separator, and a value in double
 // quotes, in single quotes or in none.
-var assignment = regexp.MustCompile(`^["']?([ \t]*(?:=>|[:=])[ \t]*|[ \t]+)(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'\\,;&{}\[\]|>][^\s"'\\,;&}\]]*))`)
+var assignment = regexp.MustCompile(`^["']?([ \t]*(?:=>|[:=])[ \t]*|[ \t]+)(?:b?"((?:[^"\\\n]|\\.)*)"|b?'([^'\n]*)'|([^\s"'\\,;&{}\[\]|>][^\s"'\\,;&}\]]*))`)
+
+// element matches what follows a name in XML: its text, or the value that a name element goes with.
+var element = regexp.MustCompile(`^(?:</name>\s*<value)?>([^<>\n]+)</`)
 
 // declared finds the credentials that text itself calls so, as a log line or a
 // configuration file does.
@@ -35,7 +40,7 @@ func declared(text string) []span {
 			}
 		}
 	}
-	if !strings.ContainsAny(text, ":= \t") || !hasStem(text) {
+	if !strings.ContainsAny(text, ":= \t>") || !hasStem(text) {
 		return found
 	}
 	for start, end := 0, 0; start < len(text); start = end + 1 {
@@ -50,9 +55,16 @@ func declared(text string) []span {
 	return found
 }
 
+// prose are the names that may also begin a sentence, as in "Password incorrect".
+var prose = regexp.MustCompile(`(?i)^(password|passphrase)s?$`)
+
 // assigned is the value that is given to the name text[start:end]. Prose, such
 // as "cannot read password: timeout", gives none.
 func assigned(text string, start, end int, said certainty) span {
+	if m := element.FindStringSubmatchIndex(text[end:]); m != nil {
+		inner := text[end+m[2] : end+m[3]]
+		return span{value{inner, said.of(inner)}, end + m[2], end + m[3]}
+	}
 	m := assignment.FindStringSubmatchIndex(text[end:])
 	if m == nil {
 		return span{}
@@ -71,7 +83,7 @@ func assigned(text string, start, end int, said certainty) span {
 	switch separator := text[end+m[2] : end+m[3]]; {
 	case strings.TrimSpace(separator) == "":
 		given = strings.HasPrefix(text[start:], "--") && !strings.HasPrefix(f.text, "-") ||
-			said == certain && (group == singleQuoted || LooksRandom(f.text))
+			said == certain && (group == singleQuoted || LooksRandom(f.text) || wholeLine && !prose.MatchString(text[start:end]))
 	case group != bare || strings.Contains(separator, "="):
 		given = true
 	case separator == ":":

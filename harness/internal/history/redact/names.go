@@ -58,7 +58,9 @@ var (
 	standIn = regexp.MustCompile(`^((?i:true|false|yes|no|on|off|none|null|nil|auto|enabled|disabled|required|optional)|` +
 		`\$\(\w+\)|\$\{[^}]*\}|\$[A-Z_]+|\{\{.*\}\}|%[svq]|\*+|<[\w -]+>|\[redacted[:0-9a-f]*\])?$`)
 	location = regexp.MustCompile(`^(\.{0,2}|~)/[\w./-]*$|://`)
-	dnsName  = regexp.MustCompile(`^[a-z0-9]([a-z0-9./_-]*[a-z0-9])?$`)
+	// joinedWords is a passphrase, and too long for a setting.
+	joinedWords = regexp.MustCompile(`^[a-z]{16,}$`)
+	dnsName     = regexp.MustCompile(`^[a-z0-9]([a-z0-9./_-]*[a-z0-9])?$`)
 )
 
 // of weighs a name's certainty against the value that it has.
@@ -68,7 +70,7 @@ func (c certainty) of(text string) certainty {
 		return unsaid
 	case c == certain:
 		return certain
-	case len(text) < shortestNamed || location.MatchString(text) || c == possible && !LooksRandom(text):
+	case len(text) < shortestNamed || location.MatchString(text) || c == possible && !LooksRandom(text) && !joinedWords.MatchString(text):
 		return unsaid
 	case dnsName.MatchString(text) || isWord(text):
 		return likely

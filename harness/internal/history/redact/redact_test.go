@@ -97,8 +97,13 @@ func TestAFieldThatSaysSoIsHiddenEverywhere(t *testing.T) {
 		`{data: {init.sql: "CREATE USER app PASSWORD 'X';"}}`,
 		`{headers: ["Authorization: Bearer X"]}`,
 		`{kind: Secret, stringData: {p: X}}`,
+		`{data: {users.xml: "<default><password>X</password></default>"}}`,
+		`{data: {site.xml: "<property><name>ssl.keystore.password</name>\n  <value>X</value></property>"}}`,
+		`{data: {dsn: "app:X@tcp(db:3306)/app"}}`,
+		`{command: [sh, -c, "curl -s -u admin:X localhost"]}`,
+		`{data: {line: "logging in with password=b'X'"}}`,
 	} {
-		for _, credential := range []string{"hunter2hunter2", "Tr0ub4dor.3"} {
+		for _, credential := range []string{"hunter2hunter2", "Tr0ub4dor.3", "correcthorsebatterystaple"} {
 			document := strings.ReplaceAll(document, "X", credential)
 			s := having(t, document)
 			object := parse(t, document)
