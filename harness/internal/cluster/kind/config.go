@@ -43,6 +43,10 @@ var readMirrors = []string{
 	"version = 3\n[plugins.'io.containerd.cri.v1.images'.registry]\nconfig_path = '/etc/containerd/certs.d'",
 }
 
+// noLookups is an offline node's nsswitch.conf. The official image's entry point
+// looks up a name before the firewall is there, and Docker would pass that on.
+const noLookups = "hosts: files\n"
+
 // size is what a run needs of a cluster that cannot be changed later.
 type size struct {
 	workers int
@@ -64,7 +68,8 @@ func (s size) covers(other size) bool {
 }
 
 // kindConfig describes a cluster whose nodes share the folder shared of the engine's machine.
-func kindConfig(image nodeImage, size size, shared string) (*v1alpha4.Cluster, error) {
+func (s *kindCluster) kindConfig(size size, shared string) (*v1alpha4.Cluster, error) {
+	image := s.image
 	patches, err := boot.ReadFile("boot/kubeadm.yaml")
 	if err != nil {
 		return nil, err
@@ -75,6 +80,9 @@ func kindConfig(image nodeImage, size size, shared string) (*v1alpha4.Cluster, e
 			{HostPath: shared, ContainerPath: wire.Shared},
 			{HostPath: path.Join(shared, dropInsDir), ContainerPath: "/etc/systemd/system/" + dropInsDir},
 		},
+	}
+	if s.offline {
+		node.ExtraMounts = append(node.ExtraMounts, v1alpha4.Mount{HostPath: path.Join(shared, "nsswitch.conf"), ContainerPath: "/etc/nsswitch.conf", Readonly: true})
 	}
 	for _, tree := range size.trees {
 		node.ExtraMounts = append(node.ExtraMounts, v1alpha4.Mount{HostPath: tree, ContainerPath: wire.Machine + tree, Readonly: true})
@@ -120,6 +128,7 @@ func (s *kindCluster) sharedFiles() (*bytes.Buffer, error) {
 	add("prepare-node", 0o755, must(boot.ReadFile("boot/prepare-node")))
 	add("pod-network", 0o755, must(boot.ReadFile("boot/pod-network")))
 	add(dropInsDir+"/seatrial.conf", 0o644, must(boot.ReadFile("boot/containerd.conf")))
+	add("nsswitch.conf", 0o644, []byte(noLookups))
 	add(wire.TokenFile, 0o600, []byte(s.token))
 	add("auth/tokens.csv", 0o600, []byte(s.token+",seatrial,seatrial,system:masters\n"))
 	add("settings", 0o644, fmt.Appendf(nil, "built=%t\noffline=%t\ncontrol_plane=%s\nregistry_port=%d\npod_subnet=%s\nservice_subnet=%s\n",

@@ -34,7 +34,7 @@ func (s *kindCluster) create(ctx context.Context, size size) error {
 	if err != nil {
 		return err
 	}
-	config, err := kindConfig(s.image, size, shared)
+	config, err := s.kindConfig(size, shared)
 	if err != nil {
 		return err
 	}

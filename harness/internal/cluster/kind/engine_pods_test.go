@@ -155,6 +155,9 @@ func testOffline(t *testing.T, b *bench) {
 	for _, n := range b.nodes() {
 		_, err := n.run(t.Context(), "timeout", "2", "bash", "-c", getName, host, port)
 		assert.ErrorContains(t, err, "refused", "from %s", n.name)
+		sources, err := n.run(t.Context(), "grep", "^hosts:", "/etc/nsswitch.conf")
+		require.NoError(t, err)
+		assert.NotContains(t, string(sources), "dns", "%s could ask a name server while it boots", n.name)
 	}
 	testAnswersToADeadPod(t, b, gateway)
 }

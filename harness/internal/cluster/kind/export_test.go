@@ -34,7 +34,7 @@ func TimeBare(b *testing.B) time.Duration {
 	k.kindCluster = s
 	shared, err := s.createSurroundings(ctx)
 	require.NoError(b, err)
-	config, err := kindConfig(image, size{workers: 1}, shared)
+	config, err := s.kindConfig(size{workers: 1}, shared)
 	require.NoError(b, err)
 
 	began := time.Now()

@@ -31,7 +31,7 @@ func TestConfigSuitsTheImage(t *testing.T) {
 	for version, hasGate := range map[string]bool{"v1.31.14": false, "v1.32.11": true} {
 		image := nodeImage{name: "node"}
 		image.version, _ = binaries.ParseVersion(version)
-		config, err := kindConfig(image, size{workers: 1}, "/shared")
+		config, err := (&kindCluster{image: image}).kindConfig(size{workers: 1}, "/shared")
 		require.NoError(t, err)
 		assert.Equal(t, hasGate, strings.Contains(strings.Join(config.KubeadmConfigPatches, ""), "KubeletCrashLoopBackOffMax"),
 			"a kubelet exits on a gate that it does not know")
