@@ -3,8 +3,9 @@
 # Needs root. The user gets a copy of what an earlier run on kind has built, and no Go.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+export PATH=$PATH:/usr/sbin CGO_ENABLED=0
 
-if ! command -v dockerd >/dev/null; then
+if ! hash dockerd ip 2>/dev/null; then
 	apt-get update -qq
 	DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends docker.io iproute2 >/dev/null
 fi

@@ -3,6 +3,7 @@
 # They share namespaces of their own: nothing leaves their network, Docker's firewall
 # does not touch Podman's nodes, and no process or mount outlives the command.
 set -euo pipefail
+export PATH=$PATH:/usr/sbin DOCKER_HOST=unix:///run/docker.sock
 
 if (($$ != 1)); then
 	state=$(mktemp -d -p /var/tmp seatrial-docker.XXXXXX)
@@ -18,7 +19,9 @@ fi
 state=$1
 shift
 ip link set lo up
+mkdir -p /etc/docker
 mount -t tmpfs -o mode=755 run /run
+mount -t tmpfs -o mode=755 settings /etc/docker
 
 # Docker 20.10 gives a privileged container every capability, and fails if the machine lacks one.
 cat >"$state/runc" <<'RUNC'
@@ -36,9 +39,7 @@ exec runc "$@"
 RUNC
 chmod +x "$state/runc"
 
-echo "{\"deprecated-key-path\": \"$state/key.json\"}" >"$state/daemon.json"
-dockerd --config-file "$state/daemon.json" --data-root "$state/data" \
-	--exec-opt native.cgroupdriver=cgroupfs --cgroup-parent "/${state##*/}" \
+dockerd --data-root "$state/data" --exec-opt native.cgroupdriver=cgroupfs --cgroup-parent "/${state##*/}" \
 	--add-runtime confined="$state/runc" --default-runtime confined >"$state/log" 2>&1 &
 until docker ps >/dev/null 2>&1; do
 	if ! kill -0 $! 2>/dev/null || ((SECONDS > 120)); then
