@@ -112,7 +112,7 @@ func (c *Client) apply(ctx context.Context, resource dynamic.ResourceInterface, 
 		return stored, err
 	}
 	// A CRD is written for many versions, and an old one drops the rules that it lacks.
-	if strings.Contains(err.Error(), "field not declared in schema") && !IsCRD(obj) && !c.validatesFields() {
+	if strings.Contains(err.Error(), "field not declared in schema") && !IsCRD(obj) && !c.ValidatesFields() {
 		return nil, apierrors.NewBadRequest(err.Error()) // such a server calls it an internal error
 	}
 	// Server-side apply refuses some things that kubectl accepts, such as a
@@ -125,9 +125,9 @@ func (c *Client) apply(ctx context.Context, resource dynamic.ResourceInterface, 
 	return stored, err
 }
 
-// validatesFields is false before Kubernetes 1.25, where any write but a
+// ValidatesFields is false before Kubernetes 1.25, where any write but a
 // server-side apply drops unknown fields without a word.
-func (c *Client) validatesFields() bool {
+func (c *Client) ValidatesFields() bool {
 	info, err := c.Discovery().ServerVersion()
 	if err != nil {
 		return false

@@ -75,7 +75,8 @@ func (r *release) helmInstall(ctx context.Context, config *action.Configuration,
 	// Helm makes it after looking for what belongs to others, so the chart may hold it too.
 	install.CreateNamespace = err != nil
 	install.ReleaseName, install.Namespace, install.PostRenderer = r.name, r.spec.Namespace, renderer
-	install.TakeOwnership, install.ForceConflicts = r.takeOver, r.takeOver
+	install.ServerSideApply = r.helmAppliesServerSide()
+	install.TakeOwnership, install.ForceConflicts = r.takeOver, r.takeOver && install.ServerSideApply
 	install.WaitStrategy, install.WaitOptions, install.Timeout = helmWait(ctx)
 	_, err = install.RunWithContext(ctx, loaded, r.spec.Helm.Values)
 	return err
@@ -84,11 +85,15 @@ func (r *release) helmInstall(ctx context.Context, config *action.Configuration,
 func (r *release) helmUpgrade(ctx context.Context, config *action.Configuration, loaded *chartv2.Chart, renderer *postRenderer) error {
 	upgrade := action.NewUpgrade(config)
 	upgrade.Namespace, upgrade.PostRenderer = r.spec.Namespace, renderer
-	upgrade.TakeOwnership, upgrade.ForceConflicts = r.takeOver, r.takeOver
+	upgrade.TakeOwnership, upgrade.ForceConflicts = r.takeOver, r.takeOver && r.helmAppliesServerSide()
 	upgrade.WaitStrategy, upgrade.WaitOptions, upgrade.Timeout = helmWait(ctx)
 	_, err := upgrade.RunWithContext(ctx, r.name, loaded, r.spec.Helm.Values)
 	return err
 }
+
+// helmAppliesServerSide is false on a cluster that drops unknown fields from any other write.
+// Charts count on that for CRDs with newer rules, as Helm 3 applied them client-side.
+func (r *release) helmAppliesServerSide() bool { return r.set.env.Kube.ValidatesFields() }
 
 func (r *release) helmUninstall(ctx context.Context) error {
 	config, err := r.helmConfig(ctx)
