@@ -61,6 +61,21 @@ jobs:
           name: report-sim
           path: reports/out
 
+  oldest:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v7
+      - uses: ./.github/actions/setup
+      - run: bin/seatrial run "$SCENARIOS" --backend sim --kubernetes 1.21 --out out
+      - if: ${{ !cancelled() }}
+        run: cat out/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: report-oldest
+          path: out
+
   plan:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
