@@ -26,6 +26,10 @@ func (f *fault) Chaos(ctx context.Context) (recovery, error) {
 	if !ok {
 		return nil, &cluster.UnsupportedError{Reason: gvk.Kind + " is no single experiment, so nothing would show that it fired and healed"}
 	}
+	if why := neverStarts(experiment); why != "" {
+		f.missed(why)
+		return nil, nil
+	}
 	var mapping *meta.RESTMapping
 	err = kube.Retry(ctx, func() (err error) {
 		mapping, err = f.Kube.Mapping(gvk)
@@ -46,6 +50,20 @@ func (f *fault) Chaos(ctx context.Context) (recovery, error) {
 	}
 	f.endAfter(durationOf(experiment))
 	return recovered, nil
+}
+
+// neverStarts says why Chaos Mesh would not inject an experiment at all, or is "".
+// What happens only once goes by neither a duration nor a pause.
+func neverStarts(experiment v1alpha1.InnerObject) string {
+	switch over, _, _ := experiment.DurationExceeded(experiment.GetCreationTimestamp().Add(time.Nanosecond)); {
+	case experiment.IsOneShot():
+		return ""
+	case over:
+		return "its duration is over before it begins; leave that out for a fault that lasts until it is healed"
+	case experiment.IsPaused():
+		return "it is paused by the annotation " + v1alpha1.PauseAnnotationKey
+	}
+	return ""
 }
 
 // durationOf is spec.duration, or zero. The API tells it only as the time left.

@@ -87,6 +87,20 @@ func podIsKilled(r *rig) {
 	assert.Equal(r, []string{"Chaos Mesh: the harness carried out PodChaos pod-kill"}, r.Emulated())
 }
 
+func chaosWithNoTimeNeverStarts(r *rig) {
+	r.runPods("db", "db-0")
+	r.start(r.experiment("PodChaos", "action: pod-failure, duration: 0s, mode: all, selector: {}"))
+	assert.Contains(r, r.heal(false).Proof[0], "its duration is over")
+
+	paused := r.experiment("PodChaos", "action: pod-failure, mode: all, selector: {}")
+	paused.Chaos.Inline["metadata"] = map[string]any{"annotations": map[string]any{v1alpha1.PauseAnnotationKey: "true"}}
+	r.start(paused)
+	assert.Contains(r, r.heal(false).Proof[0], "it is paused")
+
+	r.start(r.experiment("PodChaos", "action: pod-kill, duration: 0s, mode: all, selector: {}"))
+	r.heal(true)
+}
+
 func containerIsKilled(r *rig) {
 	r.runPods("db", "db-0")
 	r.start(r.experiment("PodChaos", "action: container-kill, containerNames: [other], mode: all, selector: {}"))

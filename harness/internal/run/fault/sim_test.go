@@ -43,6 +43,7 @@ func TestOnSim(t *testing.T) {
 		{"pod-failure", podFails},
 		{"partition and loss", packetsAreDropped},
 		{"chaos that needs Chaos Mesh", otherChaosIsUnsupported},
+		{"chaos with no time", chaosWithNoTimeNeverStarts},
 		{"Chaos Mesh", chaosIsHandedOver},
 		{"node pause and lose", nodeIsSilenced},
 		{"node drain", nodeIsDrained},
