@@ -54,6 +54,12 @@ steps:
     expect: {object: Pod/test-zk-server-primary-0, match: {status: {phase: Pending}}}
 
   - if: vars.order == 'olm-removed'
+    name: OLM has left the binding that it took
+    expect: {object: ClusterRoleBinding/bundled-operator, match: {subjects: [{name: bundled-operator-olm}]}}
+  # Helm 4 does not overwrite another's fields.
+  - if: vars.order == 'olm-removed'
+    delete: ClusterRoleBinding/bundled-operator
+  - if: vars.order == 'olm-removed'
     upgrade: {name: helm, helm: {chart: ../../fixtures/releases/0.27.0/chart}, env: {DEFECT: "${defect}"}}
   - if: vars.order == 'helm3-removed'
     uninstall: olm

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,7 +11,6 @@ import (
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
 )
@@ -29,6 +29,22 @@ type bundle struct {
 	// source is the CSV as its file has it.
 	source *unstructured.Unstructured
 	others []*unstructured.Unstructured
+}
+
+// deployBundle hands a bundle to the cluster's OLM, or else does OLM's work itself.
+func deployBundle(ctx context.Context, r *release) (err error) {
+	if r.bundle, err = readBundle(r.spec.OLM.Bundle, r.set.env.reader()); err != nil {
+		return err
+	}
+	if r.previous != nil {
+		if err := r.bundle.follows(r.previous.bundle); err != nil {
+			return err
+		}
+	}
+	if r.knownCRDs.Has(installPlans.GroupResource().String()) {
+		return r.handToOLM(ctx)
+	}
+	return r.emulateOLM(ctx)
 }
 
 // readBundle takes a bundle's folder, or its manifests folder.
@@ -56,11 +72,8 @@ func readBundle(dir string, reader manifest.Reader) (*bundle, error) {
 			}
 		}
 	}
-	switch {
-	case b.csv == nil:
+	if b.csv == nil {
 		return nil, fmt.Errorf("%s holds no ClusterServiceVersion", dir)
-	case len(b.csv.Spec.APIServiceDefinitions.Owned) > 0:
-		return nil, &cluster.UnsupportedError{Reason: "the OLM emulation does not install a bundle's own APIServices"}
 	}
 	return b, nil
 }

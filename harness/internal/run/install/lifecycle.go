@@ -119,6 +119,9 @@ func (r *release) deploy(ctx context.Context) (err error) {
 	}
 	if old := r.previous; old != nil && (old.installer.name != r.installer.name || old.spec.Namespace != r.spec.Namespace) {
 		r.previous, r.takeOver = nil, true
+		if err := r.set.delete(ctx, old.supervisors); err != nil {
+			return err
+		}
 		if err := r.set.delete(ctx, old.workloads); err != nil {
 			return err
 		}

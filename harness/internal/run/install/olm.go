@@ -1,16 +1,11 @@
 package install
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/history"
@@ -40,15 +35,10 @@ func csvDefinition() *unstructured.Unstructured {
 	}}
 }
 
-// deployBundle does what OLM does with a bundle once its install plan is approved.
-func deployBundle(ctx context.Context, r *release) (err error) {
-	if r.bundle, err = readBundle(r.spec.OLM.Bundle, r.set.env.reader()); err != nil {
-		return err
-	}
-	if r.previous != nil {
-		if err := r.bundle.follows(r.previous.bundle); err != nil {
-			return err
-		}
+// emulateOLM does what OLM does with a bundle once its InstallPlan is approved.
+func (r *release) emulateOLM(ctx context.Context) error {
+	if len(r.bundle.csv.Spec.APIServiceDefinitions.Owned) > 0 {
+		return &cluster.UnsupportedError{Reason: "a bundle's own APIServices need OLM in the cluster"}
 	}
 	plan, err := r.planBundle()
 	if err != nil {
@@ -57,7 +47,7 @@ func deployBundle(ctx context.Context, r *release) (err error) {
 	if err := r.prepareOLM(ctx); err != nil {
 		return err
 	}
-	objects, err := r.adapt(ctx, plan.objects)
+	objects, err := r.adaptBundle(ctx, plan.objects)
 	if err != nil {
 		return err
 	}
@@ -68,7 +58,7 @@ func deployBundle(ctx context.Context, r *release) (err error) {
 	r.wrote(csv)
 	sortForInstall(objects)
 	for _, obj := range objects {
-		if err := r.writeOwned(ctx, obj, csv); err != nil {
+		if err := r.writeOwned(ctx, plan, obj, csv); err != nil {
 			return err
 		}
 	}
@@ -91,8 +81,8 @@ func deployBundle(ctx context.Context, r *release) (err error) {
 }
 
 func (r *release) prepareOLM(ctx context.Context) error {
-	if r.knownCRDs.Has("subscriptions." + operatorsv1alpha1.GroupName) {
-		return &cluster.UnsupportedError{Reason: "this cluster has a real OLM, which takes bundles only as images; apply a Subscription instead"}
+	if err := r.checkRivals(); err != nil {
+		return err
 	}
 	if err := r.bundle.checkCRDs(r.knownCRDs); err != nil {
 		return err
@@ -119,27 +109,19 @@ func (r *release) writeCSV(ctx context.Context, plan *bundlePlan, phase operator
 	return r.set.env.Kube.Apply(ctx, csv)
 }
 
-// writeOwned overwrites what exists, whoever made it. A CRD gets no owner, so
-// that it stays; an owner reference cannot leave the CSV's namespace, so the
-// labels alone mark what is outside.
-func (r *release) writeOwned(ctx context.Context, obj, csv *unstructured.Unstructured) error {
-	mapping, err := r.set.env.Kube.Mapping(obj.GroupVersionKind())
-	if meta.IsNoMatchError(err) && obj.GroupVersionKind().Group == "console.openshift.io" {
-		r.set.emulate(fmt.Sprintf("%s was left out: the cluster has no CRD for it", history.RefOf(obj)))
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("%s: %w", history.RefOf(obj), err)
+// writeOwned overwrites what exists, whoever made it.
+func (r *release) writeOwned(ctx context.Context, plan *bundlePlan, obj, csv *unstructured.Unstructured) error {
+	if err := r.place(obj); err != nil {
+		return err
 	}
-	obj.SetNamespace(r.set.env.Kube.NamespaceOf(mapping, cmp.Or(obj.GetNamespace(), csv.GetNamespace())))
-	obj.SetLabels(merged(obj.GetLabels(), map[string]string{"olm.managed": "true"}))
-	if !kube.IsCRD(obj) {
-		obj.SetLabels(merged(obj.GetLabels(), r.ownerLabels()))
-	}
-	if obj.GetNamespace() == csv.GetNamespace() {
-		obj.SetOwnerReferences([]metav1.OwnerReference{{
-			APIVersion: csv.GetAPIVersion(), Kind: csv.GetKind(), Name: csv.GetName(), UID: csv.GetUID(),
-			Controller: ptr.To(false), BlockOwnerDeletion: ptr.To(false),
-		}})
+	plan.mark(obj, csv)
+	if plan.ships(obj) && isClusterRBAC(obj) {
+		// OLM names the CSV on what it takes over, but not in a way that would make it the owner.
+		if live, _, err := r.set.live(ctx, obj); err != nil {
+			return err
+		} else if live != nil {
+			obj.SetLabels(merged(obj.GetLabels(), map[string]string{ownerLabel: csv.GetName()}))
+		}
 	}
 	stored, err := r.set.env.Kube.Replace(ctx, obj, olmManager)
 	if err != nil {
@@ -147,14 +129,6 @@ func (r *release) writeOwned(ctx context.Context, obj, csv *unstructured.Unstruc
 	}
 	r.wrote(stored)
 	return nil
-}
-
-func (r *release) ownerLabels() map[string]string {
-	return map[string]string{
-		"olm.owner":           r.bundle.csv.Name,
-		"olm.owner.kind":      operatorsv1alpha1.ClusterServiceVersionKind,
-		"olm.owner.namespace": r.spec.Namespace,
-	}
 }
 
 // deleteOwned deletes the CSV and all that still names it as its owner, but for
@@ -174,10 +148,4 @@ func (r *release) deleteOwned(ctx context.Context, kept []*unstructured.Unstruct
 		}
 	}
 	return r.set.delete(ctx, owned)
-}
-
-func (r *release) owns(obj *unstructured.Unstructured) bool {
-	labels := obj.GetLabels()
-	return obj.GetKind() == operatorsv1alpha1.ClusterServiceVersionKind ||
-		labels["olm.owner"] == r.bundle.csv.Name && labels["olm.owner.namespace"] == r.spec.Namespace
 }

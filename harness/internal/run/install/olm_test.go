@@ -32,11 +32,14 @@ func TestBundleFromInstallToUninstall(t *testing.T) {
 	csv := r.get("csv/widgets.v1")
 	assert.Equal(t, "Succeeded", text(csv.Object, "status", "phase"))
 	assert.Equal(t, csv.GetUID(), r.get("Deployment/bundled").GetOwnerReferences()[0].UID)
-	assert.Len(t, r.names("ClusterRole", "olm.owner=widgets.v1,olm.owner.namespace=run"), 2)
+	assert.Len(t, r.names("ClusterRole", "olm.owner=widgets.v1,olm.owner.namespace=run"), 1, "the one that the bundle ships has no owner")
 	assert.Contains(t, r.Emulated()[0], "OLM")
 	assert.Contains(t, mapAt(r.get("Secret/bundled-service-cert").Object, "data"), "olmCAKey")
 	assert.Contains(t, r.names("RoleBinding", "olm.owner"), "bundled-service-cert")
 	assert.Contains(t, r.names("ClusterRoleBinding", "olm.owner"), "bundled-service-system:auth-delegator")
+
+	err := r.Install(r.ctx, scenario.Install{Name: "rival", OLM: bundled.OLM})
+	assert.ErrorContains(t, err, `widgets.v1 of operator "bundled" owns the CRD widgets.example.com`)
 
 	r.env.Vars["version"] = "2"
 	require.NoError(t, r.Upgrade(r.ctx, bundled))
@@ -52,8 +55,12 @@ func TestBundleFromInstallToUninstall(t *testing.T) {
 	for _, kind := range []string{"Pod", "csv", "Service", "ValidatingWebhookConfiguration"} {
 		assert.Empty(t, r.names(kind, ""), kind)
 	}
-	assert.Empty(t, r.names("ClusterRole", "olm.owner"))
+	assert.Empty(t, r.names("ClusterRole", "olm.owner.kind"))
 	assert.NoError(t, r.createWidget(), "the CRD stays")
+	assert.Nil(t, r.get("Secret/shipped"))
+	for _, ref := range []string{"ClusterRole/shared", "Role/shipped", "ServiceAccount/shipped", "PriorityClass/shipped"} {
+		assert.NotNil(t, r.get(ref), "OLM leaves %s", ref)
+	}
 
 	strict := t.TempDir()
 	require.NoError(t, os.CopyFS(strict, os.DirFS("testdata/bundle")))
@@ -77,7 +84,7 @@ func TestBundleOverwritesWhatAChartOwns(t *testing.T) {
 	assert.NotNil(t, r.get("ClusterRole/shared"), "Helm deletes only what carries its marks")
 	assert.ErrorContains(t, r.Install(r.ctx, charted("op", "testdata/chart", nil)), "invalid ownership metadata")
 	require.NoError(t, r.Uninstall(r.ctx, "bundled"))
-	assert.Nil(t, r.get("ClusterRole/shared"))
+	assert.Equal(t, map[string]string{"olm.managed": "true", "olm.owner": "widgets.v1"}, r.get("ClusterRole/shared").GetLabels())
 }
 
 func TestBundleTakesNoStorageClass(t *testing.T) {
@@ -126,6 +133,20 @@ func TestBundleForAllNamespacesWithConversion(t *testing.T) {
 	assert.ElementsMatch(t, []any{"leases", "namespaces", "widgets"}, everywhere, "permissions count in every namespace")
 }
 
+func TestBundleGetsNoServiceAccountWithoutPermissions(t *testing.T) {
+	b := readVersion(t, "1")
+	b.csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Template.Spec.ServiceAccountName = "unlisted"
+	plan, err := planOf(b)
+	require.NoError(t, err)
+	var accounts []string
+	for _, obj := range plan.objects {
+		if obj.GetKind() == "ServiceAccount" {
+			accounts = append(accounts, obj.GetName())
+		}
+	}
+	assert.ElementsMatch(t, []string{"shipped", "bundled"}, accounts)
+}
+
 func planOf(b *bundle) (*bundlePlan, error) {
 	set := NewSet(Env{Kube: &kube.Client{Namespace: "run"}})
 	return (&release{operator: set.named("op"), spec: scenario.Install{Namespace: "run"}, bundle: b}).planBundle()
@@ -165,7 +186,9 @@ func TestBundleNeedsItsCRDs(t *testing.T) {
 	set := NewSet(Env{})
 	r := &release{operator: set.named("op"), bundle: readVersion(t, "1"), knownCRDs: sets.New(csvDefinition().GetName())}
 	crds := &r.bundle.csv.Spec.CustomResourceDefinitions
-	crds.Required = []operatorsv1alpha1.CRDDescription{{Name: "widgets.example.com"}}
+	crds.Required = []operatorsv1alpha1.CRDDescription{{Name: "widgets.example.com", Version: "v2"}}
+	assert.ErrorContains(t, r.prepareOLM(t.Context()), `requires the version "v2" of the CRD widgets.example.com`)
+	crds.Required[0].Version = "v1"
 	assert.NoError(t, r.prepareOLM(t.Context()), "the bundle holds it")
 	crds.Owned = []operatorsv1alpha1.CRDDescription{{Name: "gadgets.example.com"}}
 	assert.ErrorContains(t, r.prepareOLM(t.Context()), "gadgets.example.com")

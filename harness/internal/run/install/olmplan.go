@@ -21,19 +21,19 @@ type bundlePlan struct {
 	namespace, target string
 	// annotations are the CSV's, which its pods get too.
 	annotations map[string]string
-	objects     []*unstructured.Unstructured
-	made        []runtime.Object
+	// objects begin with those that the bundle ships.
+	objects []*unstructured.Unstructured
+	shipped int
+	// accounts are the ServiceAccounts that the CSV has permissions for.
+	accounts []string
+	// made are not among objects yet.
+	made []runtime.Object
 }
 
-func (r *release) planBundle() (*bundlePlan, error) {
-	target, err := r.bundle.target(r.spec.Namespace, r.set.env.Kube.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	p := &bundlePlan{csv: r.bundle.csv.DeepCopy(), namespace: r.spec.Namespace, target: target}
-	p.annotations = merged(p.csv.Annotations, map[string]string{
-		"olm.operatorGroup": r.name, "olm.operatorNamespace": p.namespace, "olm.targetNamespaces": target,
-	})
+// planInstall plans what an InstallPlan holds: the bundle's objects, and the
+// ServiceAccounts and roles for the CSV's permissions.
+func (r *release) planInstall() (*bundlePlan, error) {
+	p := &bundlePlan{csv: r.bundle.csv.DeepCopy(), namespace: r.spec.Namespace, shipped: len(r.bundle.others)}
 	for _, obj := range r.bundle.others {
 		obj = obj.DeepCopy()
 		obj.SetNamespace("")
@@ -42,36 +42,66 @@ func (r *release) planBundle() (*bundlePlan, error) {
 	strategy := p.csv.Spec.InstallStrategy.StrategySpec
 	for i, permission := range strategy.Permissions {
 		p.grant(permission, p.namespace, fmt.Sprint("own", i))
-		if target == "" { // OLM lets an operator that watches all namespaces see them
-			permission.Rules = append(slices.Clip(permission.Rules),
-				rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"get", "list", "watch"}})
-		}
-		if target != p.namespace {
-			p.grant(permission, target, fmt.Sprint("target", i))
-		}
 	}
 	for i, permission := range strategy.ClusterPermissions {
 		p.grant(permission, "", fmt.Sprint("cluster", i))
+	}
+	return p, p.encodeMade()
+}
+
+// planBundle adds to that what OLM then makes of the CSV.
+func (r *release) planBundle() (*bundlePlan, error) {
+	p, err := r.planInstall()
+	if err != nil {
+		return nil, err
+	}
+	if p.target, err = r.target(); err != nil {
+		return nil, err
+	}
+	p.annotations = merged(p.csv.Annotations, map[string]string{
+		"olm.operatorGroup": r.name, "olm.operatorNamespace": p.namespace, "olm.targetNamespaces": p.target,
+	})
+	strategy := p.csv.Spec.InstallStrategy.StrategySpec
+	for i, permission := range strategy.Permissions {
+		if p.target == "" { // OLM lets an operator that watches all namespaces see them
+			permission.Rules = append(slices.Clip(permission.Rules),
+				rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"get", "list", "watch"}})
+		}
+		if p.target != p.namespace {
+			p.grant(permission, p.target, fmt.Sprint("target", i))
+		}
 	}
 	deployments := map[string]*appsv1.Deployment{}
 	for _, spec := range strategy.DeploymentSpecs {
 		deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: spec.Name, Labels: spec.Label}, Spec: spec.Spec}
 		deployment.Spec.Template.Annotations = merged(spec.Spec.Template.Annotations, p.annotations)
-		p.addAccount(spec.Spec.Template.Spec.ServiceAccountName)
 		p.made = append(p.made, deployment)
 		deployments[spec.Name] = deployment
 	}
 	if err := p.addWebhooks(deployments, &r.set.certs); err != nil {
 		return nil, fmt.Errorf("%s: %w", p.csv.Name, err)
 	}
+	return p, p.encodeMade()
+}
+
+func (r *release) target() (string, error) {
+	return r.bundle.target(r.spec.Namespace, r.set.env.Kube.Namespace)
+}
+
+func (p *bundlePlan) encodeMade() error {
 	for _, typed := range p.made {
 		obj, err := encode(typed)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		p.objects = append(p.objects, obj)
 	}
-	return p, nil
+	p.made = nil
+	return nil
+}
+
+func (p *bundlePlan) ships(obj *unstructured.Unstructured) bool {
+	return slices.Contains(p.objects[:p.shipped], obj)
 }
 
 // grant gives an account its rules in a namespace, or in all if that is empty.
@@ -101,15 +131,12 @@ func (p *bundlePlan) bind(binding metav1.ObjectMeta, account, role string) {
 
 func (p *bundlePlan) addAccount(name string) {
 	shipped := slices.ContainsFunc(p.objects, func(obj *unstructured.Unstructured) bool {
-		return obj.GetKind() == "ServiceAccount" && obj.GetName() == name
+		return obj.GetKind() == rbacv1.ServiceAccountKind && obj.GetName() == name
 	})
-	planned := slices.ContainsFunc(p.made, func(obj runtime.Object) bool {
-		account, ok := obj.(*corev1.ServiceAccount)
-		return ok && account.Name == name
-	})
-	if name != "" && name != "default" && !shipped && !planned {
+	if name != "" && name != "default" && !shipped && !slices.Contains(p.accounts, name) {
 		p.made = append(p.made, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
+	p.accounts = append(p.accounts, name)
 }
 
 // generatedName differs between namespaces, so that two installs do not share it.

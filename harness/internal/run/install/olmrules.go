@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -74,12 +75,53 @@ func checkConversion(csv *operatorsv1alpha1.ClusterServiceVersion, crds []string
 func (b *bundle) checkCRDs(installed sets.Set[string]) error {
 	crds := b.csv.Spec.CustomResourceDefinitions
 	for _, crd := range slices.Concat(crds.Owned, crds.Required) {
-		held := slices.ContainsFunc(b.others, func(obj *unstructured.Unstructured) bool { return kube.IsCRD(obj) && obj.GetName() == crd.Name })
-		if !held && !installed.Has(crd.Name) {
+		held := b.crd(crd.Name)
+		if held == nil && !installed.Has(crd.Name) {
 			return fmt.Errorf("%s requires the CRD %s: install what provides it first", b.csv.Name, crd.Name)
+		}
+		serves := func(version map[string]any) bool { return version["name"] == crd.Version && version["served"] == true }
+		// A v1beta1 CRD may have no list of versions.
+		if held != nil && text(held.Object, "spec", "version") == "" && !slices.ContainsFunc(mapsAt(held.Object, "spec", "versions"), serves) {
+			return fmt.Errorf("%s requires the version %q of the CRD %s, which does not serve it", b.csv.Name, crd.Version, crd.Name)
 		}
 	}
 	return nil
+}
+
+// crd returns the bundle's CRD of that name, or nil.
+func (b *bundle) crd(name string) *unstructured.Unstructured {
+	for _, obj := range b.others {
+		if kube.IsCRD(obj) && obj.GetName() == name {
+			return obj
+		}
+	}
+	return nil
+}
+
+// checkRivals returns an error if another install's CSV owns one of the bundle's
+// CRDs, and the two operators have a namespace in common.
+func (r *release) checkRivals() error {
+	r.set.mu.Lock()
+	defer r.set.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(r.set.operators)) {
+		rival := r.set.operators[name].release.Load()
+		if name == r.name || rival == nil || rival.bundle == nil {
+			continue
+		}
+		for _, crd := range r.bundle.csv.Spec.CustomResourceDefinitions.Owned {
+			if rival.bundle.csv.OwnsCRD(crd.Name) && r.overlaps(rival) {
+				return fmt.Errorf("OLM would not install %s: %s of operator %q owns the CRD %s in the same namespaces",
+					r.bundle.csv.Name, rival.bundle.csv.Name, name, crd.Name)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *release) overlaps(other *release) bool {
+	ours, _ := r.target() // planning has reported any error
+	theirs, _ := other.target()
+	return ours == "" || theirs == "" || sets.New(ours, r.spec.Namespace).HasAny(theirs, other.spec.Namespace)
 }
 
 // checkKubeVersion returns an error if the cluster is older than the CSV allows.

@@ -39,8 +39,10 @@ type release struct {
 
 	// objects are what the installer wrote, and workloads those whose pods are the operator.
 	objects, workloads []*unstructured.Unstructured
-	process            *process
-	bundle             *bundle
+	// supervisors are objects that would bring the workloads back.
+	supervisors []*unstructured.Unstructured
+	process     *process
+	bundle      *bundle
 	// injectedCA is set where cert-manager is emulated.
 	injectedCA []byte
 	// inert means that it runs nothing.

@@ -6,6 +6,8 @@ spec:
   version: ${version}.0.0
   replaces: widgets.v1
   installModes: [{type: OwnNamespace, supported: true}, {type: AllNamespaces, supported: false}]
+  customresourcedefinitions:
+    owned: [{name: widgets.example.com, kind: Widget, version: v1}]
   install:
     strategy: deployment
     spec:
