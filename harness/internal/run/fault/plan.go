@@ -21,14 +21,6 @@ func (s *Set) Plan(steps []scenario.Step) error {
 			inPods[install.Name], inPods[""] = true, true
 		}
 	}
-	if !slices.ContainsFunc(steps, func(step scenario.Step) bool { return step.Install != nil }) &&
-		slices.ContainsFunc(steps, func(step scenario.Step) bool { return step.Suite != nil }) {
-		for _, step := range steps {
-			if step.Fault != nil { // its operator can only be one that a suite installs
-				inPods[subject(*step.Fault)], inPods[victim(*step.Fault)] = true, true
-			}
-		}
-	}
 	for _, step := range steps {
 		if step.Heal != "" {
 			s.healedByStep[step.Heal] = true
@@ -40,6 +32,9 @@ func (s *Set) Plan(steps []scenario.Step) error {
 		if _, err := s.kindOf(spec); err != nil {
 			return err
 		}
+		for _, name := range []string{subject(spec), victim(spec)} {
+			inPods[name] = inPods[name] || leftToSuite(steps, name)
+		}
 		if err := s.reaches(spec, inPods); err != nil {
 			return fmt.Errorf("fault %s: %w", spec.Name, err)
 		}
@@ -48,6 +43,12 @@ func (s *Set) Plan(steps []scenario.Step) error {
 		}
 	}
 	return nil
+}
+
+// leftToSuite reports whether an operator, or with "" any, can only be one that a suite installs.
+func leftToSuite(steps []scenario.Step, name string) bool {
+	return slices.ContainsFunc(steps, func(step scenario.Step) bool { return step.Suite != nil }) &&
+		!slices.ContainsFunc(steps, func(step scenario.Step) bool { return step.Install != nil && (name == "" || step.Install.Name == name) })
 }
 
 // reaches checks what a fault needs of the cluster if its operator runs in pods.

@@ -2,11 +2,13 @@ package fault
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/run/install"
 	"github.com/seatrial/seatrial/reports"
 )
 
@@ -27,6 +29,11 @@ func (f *fault) fired(proof string, objects ...history.Ref) {
 
 // missed ends a fault that has found nothing to hit, and says why.
 func (f *fault) missed(why string) {
+	if name := subject(f.spec); name != "" {
+		if _, err := f.Operators.Operator(name); errors.Is(err, install.ErrUnknown) {
+			why = err.Error()
+		}
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.result.Proof = append(f.result.Proof, why)

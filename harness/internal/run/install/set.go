@@ -19,6 +19,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/harness/internal/scenario/manifest"
+	"github.com/seatrial/seatrial/harness/internal/scenario/suggest"
 )
 
 // Env is what a run lends to its installs.
@@ -62,6 +63,9 @@ type Operator interface {
 	// AwaitRunning returns once every instance runs, and none that was killed.
 	AwaitRunning(ctx context.Context) error
 }
+
+// ErrUnknown is for a name that was taken to be that of a suite's operator.
+var ErrUnknown = errors.New("neither a step nor a suite has installed an operator named")
 
 // NotRunningError means that an operator did not come up in time.
 type NotRunningError struct {
@@ -161,6 +165,9 @@ func (s *Set) installed(name string) (*operator, error) {
 	defer s.mu.Unlock()
 	if o := s.operators[name]; o != nil && o.release.Load() != nil {
 		return o, nil
+	}
+	if s.operators[name] == nil && s.adopter.webhook != nil {
+		return nil, fmt.Errorf("%w %q%s", ErrUnknown, name, suggest.Fix(name, slices.Collect(maps.Keys(s.operators))))
 	}
 	return nil, fmt.Errorf("operator %q is not installed", name)
 }

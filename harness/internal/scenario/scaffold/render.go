@@ -36,6 +36,9 @@ type page struct {
 
 func (p *project) render(name string) ([]byte, error) {
 	view := page{Name: p.name, Install: p.install, Images: p.images, Change: p.change, Suite: p.suite}
+	if name == "suite" && p.suiteInstalls {
+		view.Install = nil
+	}
 	for _, s := range p.samples {
 		if !s.inline {
 			view.Applies = append(view.Applies, scenario.Apply{Path: s.file})

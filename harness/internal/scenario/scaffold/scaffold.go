@@ -73,6 +73,8 @@ type project struct {
 	others []*sample
 	change scenario.Object
 	suite  scenario.Suite
+	// suiteInstalls means that its scenario needs no install step.
+	suiteInstalls bool
 }
 
 // New drafts the scenarios for the operator in dir, and writes nothing.

@@ -344,3 +344,13 @@ func TestAVariableBeforeGoBuildHidesNoProgram(t *testing.T) {
 	}))
 	assert.Equal(t, dir, s.Images["controller:*"].Go)
 }
+
+func TestASuiteThatDeploysGetsNoInstallStep(t *testing.T) {
+	for command, installs := range map[string]bool{"make deploy IMG=a": false, "make deploy-cert-manager": true} {
+		draft, err := New(checkout(t, generated(map[string]string{
+			"kuttl-test.yaml": "kind: TestSuite\ntestDirs: [e2e]\ncommands: [{command: " + command + "}]", "e2e/a/00-assert.yaml": "",
+		})), Options{Offline: true})
+		require.NoError(t, err)
+		assert.Equal(t, installs, strings.Contains(string(draft.Scenarios[1].YAML), "- install:"), command)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,9 @@ func (p *project) chooseSuite() error {
 	}
 	if p.suite.Command == nil {
 		p.suite, why = p.kuttl(), "KUTTL tests"
+	}
+	if p.suiteInstalls {
+		why += ", which install the operator themselves"
 	}
 	if p.suite.Command != nil {
 		p.guess("suite", "'"+cmp.Or(p.options.Suite, strings.Join(p.suite.Command, " "))+"'", why)
@@ -52,6 +56,16 @@ func (p *project) chainsaw() scenario.Suite {
 	return scenario.Suite{Command: command}
 }
 
+var deployment = regexp.MustCompile(`\bmake\b.* deploy( |$)|\bhelm (install|upgrade)\b.* \./|config/default\b`)
+
+// deploys reports whether a TestSuite's commands install the repository's operator.
+func deploys(commands *yamltree.Node) bool {
+	return commands != nil && slices.ContainsFunc(commands.Items, func(item *yamltree.Node) bool {
+		line := cmp.Or(item.Get("command"), item.Get("script"))
+		return line != nil && slices.ContainsFunc(logicalLines([]byte(line.Text)), deployment.MatchString)
+	})
+}
+
 // kuttl runs where the configuration's test folders are found, and starts no cluster of its own.
 func (p *project) kuttl() scenario.Suite {
 	for _, file := range p.holding("TestSuite") {
@@ -63,6 +77,7 @@ func (p *project) kuttl() scenario.Suite {
 		if !p.exists(trees[0].Get("testDirs").Items[0].Text) {
 			suite.Dir, file = path.Dir(file), path.Base(file)
 		}
+		p.suiteInstalls = deploys(trees[0].Get("commands"))
 		suite.Command = []string{"kubectl", "kuttl", "test", "--config", file, "--start-kind=false", "--start-control-plane=false", "--report", "xml"}
 		return suite
 	}

@@ -15,8 +15,7 @@ import (
 type names struct {
 	errs                     *yamltree.Errors
 	operators, faults, steps []string
-	// afterSuite means that there may be operators of any name.
-	afterSuite bool
+	afterSuite               bool
 }
 
 // checkNames sees that each operator, fault, step and check that is named exists at that point.
@@ -45,7 +44,7 @@ func (n *names) check(step scenario.Step) {
 		operator(step.Upgrade.Name, "upgrade", "name")
 	case step.Uninstall != "":
 		operator(step.Uninstall, "uninstall")
-	case step.Expect != nil && !n.afterSuite:
+	case step.Expect != nil && !n.mayBeSuites(step.Expect.Operator):
 		operator(step.Expect.Operator, "expect", "operator")
 	case step.Heal != "":
 		n.among(n.faults, "earlier fault", step.Heal, step.At("heal"))
@@ -69,19 +68,25 @@ func (n *names) record(step scenario.Step) {
 }
 
 // checkTargets sees that each fault names an operator. It may be armed before the install.
-// If only a suite installs, the names are not known.
 func checkTargets(s *scenario.Scenario, errs *yamltree.Errors) {
 	n := names{errs: errs}
 	for _, step := range s.Steps {
 		n.record(step)
 	}
 	for _, step := range s.Steps {
-		if f := step.Fault; f != nil && step.Fails == "" && (len(n.operators) > 0 || !n.afterSuite) {
+		if f := step.Fault; f != nil && step.Fails == "" {
 			for key, name := range map[string]string{"operator": f.Operator, "crash": f.Crash, "pause": f.Pause} {
-				n.among(n.operators, "installed operator", name, step.At("fault", key))
+				if !n.mayBeSuites(name) {
+					n.among(n.operators, "installed operator", name, step.At("fault", key))
+				}
 			}
 		}
 	}
+}
+
+// mayBeSuites reports whether a name may be that of an operator which a suite installs, and is no slip.
+func (n *names) mayBeSuites(name string) bool {
+	return n.afterSuite && suggest.Closest(name, n.operators) == ""
 }
 
 func (n *names) among(known []string, what, name string, at scenario.Pos) {
