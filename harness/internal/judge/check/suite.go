@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,13 +89,19 @@ func (j *Judge) endSuite(step *history.Step) {
 		}
 	}
 	var failures []breach
+	doubted := false
 	for _, test := range j.suite.tests {
 		if j.outcome.Tests = append(j.outcome.Tests, j.suite.row(test)); test.Failed && step.Phase == history.Failed {
 			message := strings.TrimSuffix(fmt.Sprintf("test %s failed: %s", test.Name, append(test.Details, "")[0]), ": ")
+			if j.heldUpByCluster(test) {
+				j.doubtSuite(step, "test "+test.Name+" failed, since the API server did not answer its own request in time", test.Details)
+				doubted = true
+				continue
+			}
 			failures = append(failures, j.testFailure(step, message, test.Details, test.Namespaces))
 		}
 	}
-	if step.Phase == history.Failed && len(failures) == 0 {
+	if step.Phase == history.Failed && len(failures) == 0 && !doubted {
 		failures = []breach{j.testFailure(step, step.Message, step.Details, nil)}
 	}
 	switch {
@@ -109,6 +116,40 @@ func (j *Judge) endSuite(step *history.Step) {
 	for o := range w.Unready() {
 		w.Expect(history.Revision{UID: o.UID, ResourceVersion: strconv.FormatUint(o.Version, 10)})
 	}
+}
+
+// unansweredWrite is how Go's HTTP client gives up. A read says less: any wait may end in one.
+var unansweredWrite = regexp.MustCompile(`\b(?:Post|Put|Patch|Delete) "https://[^/"]+(/apis?/[^"?]*)[^"]*": (?:context deadline exceeded|net/http: )`)
+
+// heldUpByCluster reports whether a test's own write timed out, and no operator's webhook can have held it.
+func (j *Judge) heldUpByCluster(test history.Test) bool {
+	match := unansweredWrite.FindStringSubmatch(append(test.Details, "")[0])
+	if match == nil {
+		return false
+	}
+	path := strings.Split(match[1], "/")
+	for o := range j.world.Live() {
+		converts := o.State.String("spec", "conversion", "strategy") == "Webhook" && slices.Contains(path, o.State.String("spec", "names", "plural"))
+		if converts || o.Is("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration") && intercepts(o, path) {
+			return false
+		}
+	}
+	return true
+}
+
+// intercepts reports whether a webhook in the cluster has a rule for a resource in a URL's path.
+func intercepts(configuration *graph.Object, path []string) bool {
+	for _, webhook := range configuration.State.List("webhooks") {
+		for _, rule := range webhook.List("rules") {
+			if webhook.Map("clientConfig", "service") != nil && slices.ContainsFunc(rule.Strings("resources"), func(resource string) bool {
+				resource, _, _ = strings.Cut(resource, "/")
+				return resource == "*" || slices.Contains(path, resource)
+			}) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (j *Judge) doubtSuite(step *history.Step, message string, facts []string) {

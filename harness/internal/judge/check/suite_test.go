@@ -93,3 +93,15 @@ func TestATestThatFailedOnAStubIsNoFinding(t *testing.T) {
 	assert.Empty(t, r.found())
 	assert.Len(t, outcome.Doubts, 1)
 }
+
+func TestATestWhoseOwnWriteTimedOutBlamesOnlyAWebhook(t *testing.T) {
+	for resource, findings := range map[string]int{"databases": 1, "configmaps": 0} {
+		said := `Post "https://127.0.0.1:6443/apis/example.com/v1/namespaces/ns/` + resource + `?fieldValidation=Strict": context deadline exceeded`
+		r, outcome := suite(func(r *run) {
+			r.op.Database("db", 1)
+			r.Add("ValidatingWebhookConfiguration/op", "webhooks: [{clientConfig: {service: {name: op}}, rules: [{resources: [databases]}]}]")
+		}, history.Failed, history.Test{Name: "creates", Failed: true, Details: []string{said}})
+		assert.Len(t, r.found(), findings, resource)
+		assert.Len(t, outcome.Doubts, 1-findings, resource)
+	}
+}
