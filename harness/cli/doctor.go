@@ -104,7 +104,7 @@ func diagnoseSim(ctx context.Context, offline bool) diagnosis {
 func diagnoseKind(ctx context.Context, offline bool) diagnosis {
 	found, err := kind.Describe(ctx, offline)
 	if err != nil {
-		return diagnosis{missing, err.Error()}
+		return diagnosis{missing, oneLine(err.Error())}
 	}
 	return diagnosis{healthy, found}
 }
