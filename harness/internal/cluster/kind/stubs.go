@@ -27,8 +27,11 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-// tlsHandshake is the first byte that a TLS client sends.
-const tlsHandshake = 0x16
+// How clients of TLS and of plain HTTP/2 begin.
+const (
+	tlsHandshake = 0x16
+	http2Preface = "PRI"
+)
 
 // stubs answers for stub containers, which hand it their commands and connections.
 type stubs struct {
@@ -109,20 +112,25 @@ func (s stubs) find(ctx context.Context, call wire.StubCall) (*corev1.Pod, *core
 	return nil, nil, scenario.Stub{}, fmt.Errorf("container %s of pod %s is not a stub", call.Container, call.Pod)
 }
 
-// serveClient speaks HTTP, with or without TLS, and gRPC's health check.
 func (s stubs) serveClient(call wire.StubCall, conn net.Conn) {
 	server := stub.Server(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serveRequest(call, w, r) }), call.Port, s.reporter(call))
+	serveConn(server, conn, s.kindCluster.ca)
+}
+
+// serveConn speaks HTTP, with or without TLS, and the plain HTTP/2 of gRPC's health check.
+func serveConn(server *http.Server, conn net.Conn, identity tls.Certificate) {
 	// A client that waits to be greeted sends nothing to peek at.
 	peeked := peekedConn{conn, bufio.NewReader(conn)}
 	_ = conn.SetReadDeadline(time.Now().Add(stub.Greeting))
-	first, err := peeked.reader.Peek(1)
+	first, _ := peeked.reader.Peek(len(http2Preface))
 	_ = conn.SetReadDeadline(time.Time{})
-	if conn = peeked; err == nil && first[0] == tlsHandshake {
-		conn = tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{s.kindCluster.ca}})
+	if conn = peeked; len(first) > 0 && first[0] == tlsHandshake {
+		conn = tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{identity}})
 	}
 	server.Protocols = new(http.Protocols)
 	server.Protocols.SetHTTP1(true)
-	server.Protocols.SetUnencryptedHTTP2(true)
+	// A server that looks for HTTP/2 does not tell that a client of another protocol has spoken.
+	server.Protocols.SetUnencryptedHTTP2(string(first) == http2Preface)
 	_ = server.Serve(&oneConn{conn: conn})
 }
 
