@@ -217,7 +217,7 @@ func TestHangAfterAPassThatCameByTheObject(t *testing.T) {
 		then         func(r *run)
 		reason, want string
 	}{
-		"an exception":      {func(r *run) { throw(r, "WARN a task raised an exception") }, "OperatorSilent", "with that request it logged " + thrown},
+		"an exception":      {func(r *run) { throw(r, "WARN a task raised an exception") }, "OperatorSilent", " it logged " + thrown},
 		"a later exception": {func(r *run) { r.Wait(5 * second); throw(r, "WARN a task raised an exception") }, "Mismatch", ""},
 		"another's":         {func(r *run) { throw(r, "WARN cannot reach other") }, "Mismatch", ""},
 		"still at it":       {func(r *run) { r.Wait(10 * second); r.op.Log("INFO db: reconciliation is in progress") }, "OperatorSilent", "it still logged: INFO db"},

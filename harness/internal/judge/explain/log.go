@@ -86,7 +86,7 @@ func (e *Explainer) tellUnfinished(s *Story, root *graph.Object, last *activity.
 		return false
 	}
 	if s.exception = thrown.Exception; s.exception != "" {
-		s.say("with that request it logged %s", s.exception)
+		s.say("at %s it logged %s", graph.Clock(thrown.At), s.exception)
 	}
 	if still.Text != "" {
 		s.say("at %s it still logged: %s", graph.Clock(still.At), still.Gist)
