@@ -37,7 +37,7 @@ func doctorCommand() *cobra.Command {
 		Short: "Say what this machine can run, and how to fix what it cannot",
 		Long: `Doctor exits with 3 if the backend that --backend names, or else the one that a run
 would take, cannot run here, or not every scenario.`,
-		Args:  cobra.NoArgs,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if backend != "sim" && backend != "kind" {
 				return fmt.Errorf("--backend: doctor knows sim and kind, not %q", backend)
