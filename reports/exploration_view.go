@@ -9,6 +9,8 @@ import (
 // The views are what page/exploration.html shows.
 type (
 	explorationView struct {
+		// Count heads the bugs, which may be far fewer than the plans that failed.
+		Count    string
 		Bugs     []bugView
 		Coverage []coverageView
 		Omitted  []string
@@ -39,6 +41,9 @@ func newExplorationView(e *Exploration, views []*runView) *explorationView {
 		byID[view.ID] = view
 	}
 	page := &explorationView{Omitted: e.Omitted}
+	if len(e.Bugs) > 0 {
+		page.Count = plural(len(e.Bugs), "bug")
+	}
 	for _, bug := range slices.Concat(e.Bugs, e.Unsettled) {
 		view := bugView{Bug: bug, Shown: byID[bug.Run]}
 		if view.Shown == nil {

@@ -18,13 +18,17 @@ type attempt struct {
 	id    string
 	edit  func(*scenario.Scenario)
 	clean []differential.Clean
-	// givesUp says whether to end a run that is stuck with a symptom. If it is nil, no run is ended.
-	givesUp func(symptom string) bool
+	// givesUp says whether to end a run that is stuck. If it is nil, no run is ended.
+	givesUp func(diagnosis) bool
 	// fresh asks for a cluster that no run has had.
 	fresh bool
 }
 
-func onAnything(string) bool { return true }
+func onAnything(diagnosis) bool { return true }
+
+func on(symptom string) func(diagnosis) bool {
+	return func(d diagnosis) bool { return d.symptom == symptom }
+}
 
 // outcome is how an attempt ended.
 type outcome struct {
@@ -43,6 +47,9 @@ func (e *explorer) execute(ctx context.Context, a attempt) outcome {
 	o := e.executeOnce(ctx, a)
 	if o.Verdict == reports.Error && !o.cut {
 		e.session.Cluster.Log.Info("trying again: "+o.Message, "run", a.id)
+		o = e.executeOnce(ctx, a)
+	}
+	for round := 1; o.excuse == raced && round < referenceRounds; round++ {
 		o = e.executeOnce(ctx, a)
 	}
 	switch o.ID = a.id; {
@@ -83,7 +90,7 @@ func (e *explorer) executeOnce(ctx context.Context, a attempt) outcome {
 	watching.Go(func() {
 		w.watch(running, a, dir, edited.Load, func(s stall) bool {
 			stuck.Store(true)
-			if last = s; s.excuse != "" || a.givesUp != nil && a.givesUp(s.symptom) {
+			if last = s; s.excuse != "" || a.givesUp != nil && a.givesUp(s.diagnosis) {
 				end(errGaveUp)
 			}
 			return running.Err() != nil

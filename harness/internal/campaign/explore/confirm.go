@@ -6,8 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"sync"
-	"sync/atomic"
+	"strings"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
@@ -21,35 +20,11 @@ const (
 	raceTries = 10
 )
 
-// cause is what several plans can fail for.
-type cause struct {
-	// seen is set once a run has had all its time and failed for it, unless that did not come again.
-	seen atomic.Bool
-	// confirming is held while a plan is run again for it, and guards bug, which is set once it is confirmed.
-	confirming sync.Mutex
-	bug        *reports.Bug
-}
-
-func (e *explorer) cause(key string) *cause {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.causes[key] == nil {
-		e.causes[key] = &cause{}
-	}
-	return e.causes[key]
-}
-
-// knows returns whether a symptom of a plan is one that another has shown.
-func (e *explorer) knows(t trial) func(string) bool {
-	return func(symptom string) bool { return e.cause(words(t.ID, symptom)).seen.Load() }
-}
-
 // followUp confirms a failed plan, unless its cause is known, and writes its
 // scenario. The entry is empty if an interrupt came first.
 func (e *explorer) followUp(ctx context.Context, a attempt, first outcome) entry {
-	key, run := words(a.ID, first.symptom), first.Run
+	c, run := e.causeOf(a.trial, first.diagnosis), first.Run
 	a.urgent = true
-	c := e.cause(key)
 	c.seen.Store(true)
 	c.confirming.Lock()
 	if c.bug == nil && first.gaveUp {
@@ -73,7 +48,7 @@ func (e *explorer) followUp(ctx context.Context, a attempt, first outcome) entry
 	}
 
 	e.session.Cluster.Log.Info("confirming: "+run.Message, "run", run.ID)
-	bug := &reports.Bug{Cause: key, Run: run.ID, Scenario: foundPath(a.trial)}
+	bug := &reports.Bug{Cause: c.key, Run: run.ID, Scenario: foundPath(a.trial)}
 	edit := e.confirm(ctx, a, first.symptom, bug)
 	if ctx.Err() != nil {
 		return entry{}
@@ -102,7 +77,7 @@ func (e *explorer) followUp(ctx context.Context, a attempt, first outcome) entry
 }
 
 // confirm counts how often a plan that has failed does so again, and returns its
-// scenario. Of all the runs that a steady failure takes, only the last waits out timeout.
+// scenario. The first run has waited out timeout; of a steady failure, only a shrunk one does so again.
 func (e *explorer) confirm(ctx context.Context, a attempt, symptom string, bug *reports.Bug) func(*scenario.Scenario) {
 	bug.Tries, bug.Failures = 1, 1
 	numbered := 1
@@ -125,7 +100,7 @@ func (e *explorer) confirm(ctx context.Context, a attempt, symptom string, bug *
 			}
 		}
 	}
-	a.givesUp = func(other string) bool { return other == symptom }
+	a.givesUp = on(symptom)
 	quick := again(confirmations)
 	count(quick...)
 	a.givesUp = nil
@@ -139,12 +114,25 @@ func (e *explorer) confirm(ctx context.Context, a attempt, symptom string, bug *
 				return small.edit
 			}
 		}
-		if count(again(1)...); bug.Failures == bug.Tries {
+		a.givesUp = on(symptom)
+		last := again(1)[0]
+		if last.symptom == symptom {
+			bug.Tries, bug.Failures = numbered, numbered
 			return a.edit
 		}
+		count(last)
+		a.givesUp = nil
 	}
 	count(again(raceTries - bug.Tries)...)
 	return a.edit
 }
 
-func foundPath(t trial) string { return "found/" + filepath.Base(campaign.Folder(t.id(), 0)) + ".yaml" }
+// foundPath leaves the resource out of the name, which would otherwise be cut before it says what the plan does.
+func foundPath(t trial) string {
+	name := filepath.Base(campaign.Folder(t.id(), 0))
+	if t.resource != nil {
+		short := filepath.Base(campaign.Folder(t.ID+strings.TrimPrefix(t.title, t.resource.object.String()), 0))
+		name = short[:strings.LastIndex(short, "-")] + name[strings.LastIndex(name, "-"):]
+	}
+	return "found/" + name + ".yaml"
+}

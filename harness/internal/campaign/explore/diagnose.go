@@ -10,6 +10,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
+	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 	"github.com/seatrial/seatrial/reports"
@@ -32,6 +33,12 @@ type diagnosis struct {
 	excuse string
 	// differs says how a child is wrong, where the findings only show what came of that.
 	differs string
+	// others are all its symptoms, unless one of them could hide more.
+	others []string
+	// lag is set if nothing is wrong but an observedGeneration.
+	lag *scenario.Exception
+	// grave marks a crash or a loss of data.
+	grave bool
 	// unworkable means that a spec on the way did not work.
 	unworkable bool
 }
@@ -50,7 +57,7 @@ func failing(findings []reports.Finding) []reports.Finding {
 
 // diagnose reads the history in dir, of a run of s that has these findings.
 func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.Finding) (diagnosis, error) {
-	if findings = failing(findings); len(findings) == 0 && a.halves == nil {
+	if findings = failing(findings); len(findings) == 0 && !a.divisible() {
 		return diagnosis{}, nil
 	}
 	t, err := readTrace(history.Read(filepath.Join(dir, history.FileName)), s.Steps)
@@ -63,7 +70,11 @@ func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.F
 	}
 	// Nothing excuses these, and they must not hide behind a known failure that came first.
 	if i := slices.IndexFunc(findings, func(f reports.Finding) bool { return f.Check == noCrash || f.Check == keepsData }); i >= 0 {
-		d.symptom = words(symptomOf(findings[i]), placeOf(findings[i]))
+		d.symptom, d.grave = words(symptomOf(findings[i]), placeOf(findings[i])), true
+		return d, nil
+	}
+	if slices.Contains(a.races, symptomOf(findings[0])) {
+		d.excuse = raced
 		return d, nil
 	}
 	excuse := firstOf(notReached, webhookWasDown)
@@ -73,7 +84,11 @@ func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.F
 	if d.excuse = excuse(failure{t, findings, a.resource}); d.excuse != "" {
 		return d, nil
 	}
+	d.lag = lagOf(failure{t, findings, a.resource})
 	switch first := findings[0]; {
+	case d.lag != nil:
+		d.symptom = words(graph.GenerationBehind, d.lag.Object)
+		d.others = []string{d.symptom}
 	case a.drift && first.Check == endstate.SameEndState:
 		// Which child it was is the plan's choice, and says nothing of the cause.
 		d.symptom = words("drift", first.Reason, first.Cause)
@@ -94,8 +109,13 @@ func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.F
 		if len(differences) == 0 {
 			return d, err
 		}
-		if d.symptom = t.symptomOf(differences[0]); first.Check == "converges" {
+		if d.symptom = t.symptomOf(differences[0]); first.Check == converges {
 			d.differs = differences[0].Message
+		}
+		if first.Check == endstate.SameEndState {
+			for _, difference := range differences {
+				d.others = append(d.others, t.symptomOf(difference))
+			}
 		}
 	}
 	return d, nil
@@ -120,6 +140,8 @@ func (t *trace) symptomOf(first endstate.Difference) string {
 	switch {
 	case first.Reason != "FieldDiffers":
 		return words(first.Reason, child)
+	case first.Extra && first.Field.Under("metadata"):
+		return "keeps labels or annotations" // one function mostly merges those of all children
 	case !t.updated(first.Object):
 		return words("not updated", child)
 	case first.Extra:

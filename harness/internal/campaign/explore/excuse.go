@@ -149,8 +149,17 @@ func twinHindered(f failure) string {
 			return "the twin lacks what it needs: " + event.Message
 		}
 	}
-	return anyRejection(f)
+	for _, rejection := range f.world.Rejections() {
+		if taken.MatchString(rejection.Call.Message) {
+			return "the API server refuses a child: " + field.Clip(rejection.Call.Message, 200)
+		}
+	}
+	return ""
 }
+
+// taken is the refusal of something that the sample asks for and only one can have.
+// Any other, such as of a child that both would own, is the operator's doing.
+var taken = regexp.MustCompile(`already (allocated|in use|defined)|denied the request|exceeded quota|is forbidden`)
 
 // memberReplaced is for an operator that answers the loss of a pod with new objects,
 // or points the old ones to another member.

@@ -64,3 +64,18 @@ func TestOnlyARefusalExcusesAFailedChange(t *testing.T) {
 		assert.Equal(t, c.excuse == "", excuse == "", "%s: %s", name, excuse)
 	}
 }
+
+func TestATwinIsExcusedOnlyForWhatOneAloneCanHave(t *testing.T) {
+	for message, excused := range map[string]bool{
+		"provided port is already allocated":                 true,
+		"Only one reference can have Controller set to true": false,
+	} {
+		s := activitytest.New("run", nil)
+		op := s.Install("op", "run")
+		op.Database("db", 1)
+		op.Refused("update", "Service/db", http.StatusUnprocessableEntity, message)
+		trace, err := readTrace(s.All(), nil)
+		require.NoError(t, err)
+		assert.Equal(t, excused, twinHindered(failure{trace: trace, findings: []reports.Finding{{Check: "converges"}}}) != "", message)
+	}
+}

@@ -45,6 +45,11 @@ type trial struct {
 
 func (t trial) id() string { return t.ID + ": " + t.title }
 
+func (t trial) edit(s *scenario.Scenario) {
+	t.plan.edit(s)
+	t.waive(s)
+}
+
 type explorer struct {
 	Options
 	session *campaign.Session
@@ -57,10 +62,14 @@ type explorer struct {
 
 	mu    sync.Mutex
 	count reports.Exploration
-	// trials are all that count. One that has been split is replaced by its halves.
-	trials   []trial
-	done     map[string]entry
-	causes   map[string]*cause
+	// trials are all that count. One that has been split is replaced by its parts.
+	trials []trial
+	done   map[string]entry
+	causes map[string]*cause
+	// troubled has the changes that did not pass by themselves, each with the key of its bug, if any.
+	troubled map[string]string
+	// flawed are the reference runs that show a bug.
+	flawed   []reports.Run
 	problems []error
 }
 
@@ -68,7 +77,7 @@ type explorer struct {
 func Explore(ctx context.Context, session *campaign.Session, cases []scenario.Case, options Options) ([]reports.Run, *reports.Exploration, error) {
 	e := &explorer{
 		Options: options, session: session, uninterrupted: ctx, budgeted: ctx,
-		done: map[string]entry{}, causes: map[string]*cause{},
+		done: map[string]entry{}, causes: map[string]*cause{}, troubled: map[string]string{},
 	}
 	if options.Budget > 0 {
 		var cancel context.CancelFunc
@@ -87,8 +96,9 @@ func Explore(ctx context.Context, session *campaign.Session, cases []scenario.Ca
 		}
 	}
 	if len(runs) > 0 && len(e.trials) == 0 || ctx.Err() != nil {
-		return runs, nil, nil
+		return append(runs, e.flawed...), nil, nil
 	}
+	runs = append(runs, e.flawed...)
 	slices.SortStableFunc(e.trials, func(a, b trial) int { return b.odds - a.odds })
 
 	var err error
@@ -123,38 +133,33 @@ func (e *explorer) add(t trial) {
 	e.trials = append(e.trials, t)
 }
 
-// replace puts a plan's halves in its place, and returns them.
-func (e *explorer) replace(whole trial) []trial {
-	var halves []trial
-	for _, half := range whole.halves() {
-		half.urgent = true
-		halves = append(halves, trial{whole.subject, half})
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	i := slices.IndexFunc(e.trials, func(t trial) bool { return t.id() == whole.id() })
-	e.trials = slices.Replace(slices.Clone(e.trials), i, i+1, halves...)
-	return halves
-}
-
 // record counts a plan that has been run, and saves it for after an interrupt.
-func (e *explorer) record(done entry) {
+func (e *explorer) record(t trial, done entry) {
+	done.Run.ID = t.id()
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.note(done)
+	e.note(t, done)
 	e.problems = append(e.problems, e.journal.add(done))
-	if !done.Split {
+	if done.Split == nil {
 		e.report()
 	}
 }
 
 // note counts a plan. The caller holds e.mu.
-func (e *explorer) note(done entry) {
-	if done.Split {
+func (e *explorer) note(t trial, done entry) {
+	if done.Split != nil {
 		return
 	}
 	e.done[done.Run.ID] = done
 	e.count.Played++
+	if len(t.changes) == 1 && (done.Bug != nil || done.Refused) {
+		id := t.changeID(t.changes[0])
+		known := e.troubled[id]
+		if known == "" && done.Run.Verdict == reports.Fail {
+			known = done.Bug.Cause
+		}
+		e.troubled[id] = known
+	}
 	switch {
 	case done.Bug != nil:
 		e.count.Add(*done.Bug)
@@ -171,9 +176,9 @@ func (e *explorer) resume(t trial) bool {
 	switch {
 	case !ran:
 		return false
-	case done.Split:
-		for _, half := range e.replace(t) {
-			e.resume(half)
+	case done.Split != nil:
+		for _, part := range e.replace(t, done.Split) {
+			e.resume(part)
 		}
 		return true
 	}
@@ -187,7 +192,7 @@ func (e *explorer) resume(t trial) bool {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.note(done); shows {
+	if e.note(t, done); shows {
 		e.Found(done.Run)
 	}
 	return true
@@ -212,7 +217,7 @@ func (e *explorer) coverage() []reports.Coverage {
 		switch done, ran := e.done[t.id()]; {
 		case !ran:
 			row.Left = 1
-		case done.Bug != nil:
+		case done.Bug != nil && !t.divisible(): // otherwise it is open which of its changes failed
 			row.Failed = 1
 		case done.Run.Verdict == reports.Pass:
 			row.Passed = 1

@@ -22,9 +22,10 @@ type entry struct {
 	Run    reports.Run `json:"run"`
 	// Bug is set if it failed. It is the bug of an earlier plan if that had the same cause.
 	Bug *reports.Bug `json:"bug,omitempty"`
-	// Refused means that it had an excuse, and Split that its halves stand for it.
+	// Refused means that it had an excuse.
 	Refused bool `json:"refused,omitempty"`
-	Split   bool `json:"split,omitempty"`
+	// Split is set if its parts stand for it.
+	Split division `json:"parts,omitempty"`
 }
 
 // journal lets an exploration that was interrupted, or killed, go on where it was.
@@ -68,14 +69,14 @@ func openJournal(ctx context.Context, session *campaign.Session, trials []trial)
 	return j, err
 }
 
-// finished returns the entry of a plan that was run before, with all its halves.
+// finished returns the entry of a plan that was run before, with all its parts.
 func (j *journal) finished(t trial) (entry, bool) {
 	done, ran := j.earlier[t.id()]
-	if !done.Split {
+	if done.Split == nil {
 		return done, ran
 	}
-	return done, t.halves != nil && !slices.ContainsFunc(t.halves(), func(half plan) bool {
-		_, ran := j.finished(trial{t.subject, half})
+	return done, t.divisible() && slices.Max(slices.Concat(done.Split...)) < len(t.changes) && !slices.ContainsFunc(t.parts(done.Split), func(part plan) bool {
+		_, ran := j.finished(trial{t.subject, part})
 		return !ran
 	})
 }

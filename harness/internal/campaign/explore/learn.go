@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign"
@@ -26,11 +28,15 @@ type subject struct {
 	scenario.Case
 	// bound is the case in some namespace, for what does not depend on that.
 	bound *scenario.Scenario
+	flaws
 	reuse cluster.Reuse
 	// crdSize is the bytes that the schemas of its CRDs take in a history.
 	crdSize int
 	// manifests is nil if a step may write them.
 	manifests *manifest.Cache
+
+	// lag is set while a witness shows that observedGeneration stays behind, or has shown it.
+	lag atomic.Pointer[scenario.Exception]
 
 	mu sync.Mutex
 	// pause is the longest that its operators have been seen to rest before they went on.
@@ -53,10 +59,11 @@ func (e *explorer) learn(ctx context.Context, c scenario.Case) ([]trial, *report
 		return nil, nil, err
 	}
 	s := &subject{Case: c, bound: bound, reuse: cluster.Reuse{Owner: c.ID}, references: map[string]func() undisturbed{}}
+	s.waived = map[string]scenario.CheckConfig{}
 	if !slices.ContainsFunc(bound.Steps, func(step scenario.Step) bool { return step.Exec != nil || isSuite(step) }) {
 		s.manifests = &manifest.Cache{}
 	}
-	whole, unclean, err := e.refer(ctx, s, "", s.referenceJobs(e.session.Seed, c.ID), bound.Steps)
+	whole, unclean, err := e.refer(ctx, s, "", s.referenceJobs(e.session.Seed), bound.Steps, nil)
 	if whole == nil {
 		return nil, unclean, err
 	}
@@ -79,11 +86,11 @@ func (e *explorer) learn(ctx context.Context, c scenario.Case) ([]trial, *report
 	return trials, nil, nil
 }
 
-func (s *subject) referenceJobs(seed int64, id string) []campaign.Job {
+func (s *subject) referenceJobs(seed int64) []campaign.Job {
 	jobs := make([]campaign.Job, referenceRuns)
 	for i := range jobs {
 		jobs[i] = campaign.Job{
-			Case: s.Case, Seed: seed, Repeat: i, Dir: campaign.Folder(id, i), Quiet: true,
+			Case: s.Case, Seed: seed, Repeat: i, Quiet: true,
 			Clean: []differential.Clean{}, Reuse: new(s.reuse), Manifests: s.manifests,
 		}
 	}
@@ -92,13 +99,10 @@ func (s *subject) referenceJobs(seed int64, id string) []campaign.Job {
 
 // refer makes reference runs, and keeps them for the plans with that name as
 // their reference. It returns none if one did not pass, or after an interrupt.
-func (e *explorer) refer(ctx context.Context, s *subject, name string, jobs []campaign.Job, steps []scenario.Step) (*reference, *reports.Run, error) {
-	runs := e.session.RunAll(ctx, jobs, func(campaign.Job, reports.Run) {})
-	if i := slices.IndexFunc(runs, func(run reports.Run) bool { return run.Verdict != reports.Pass }); i >= 0 {
-		return nil, &runs[i], nil
-	}
-	if ctx.Err() != nil {
-		return nil, nil, nil
+// alike, if set, is the whole scenario's reference, whose runs count too.
+func (e *explorer) refer(ctx context.Context, s *subject, name string, jobs []campaign.Job, steps []scenario.Step, alike *reference) (*reference, *reports.Run, error) {
+	if unclean := e.runReferences(ctx, s, strings.TrimSuffix(s.ID+": "+name, ": "), jobs); unclean != nil || ctx.Err() != nil {
+		return nil, unclean, nil
 	}
 	var saved undisturbed
 	var traces []*trace
@@ -113,6 +117,9 @@ func (e *explorer) refer(ctx context.Context, s *subject, name string, jobs []ca
 			return nil, nil, err
 		}
 		saved.clean, traces = append(saved.clean, clean), append(traces, t)
+	}
+	if alike != nil {
+		saved.clean, traces = append(saved.clean, s.references[""]().clean...), append(traces, alike.traces...)
 	}
 	s.references[name] = func() undisturbed { return saved }
 	return newReference(steps, traces), nil, nil

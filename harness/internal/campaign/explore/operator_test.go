@@ -24,6 +24,9 @@ import (
 // asOperator is the first argument of this program when it is the operator of Pairs.
 const asOperator = "operate"
 
+// firstRaces is the folder, among the races, of those that take no fault.
+const firstRaces = "first"
+
 func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == asOperator {
 		log.Fatal(operate(context.Background(), os.Args[2]))
@@ -48,6 +51,9 @@ func operate(ctx context.Context, manner string) error {
 	maps := kubernetes.NewForConfigOrDie(config).CoreV1().ConfigMaps(os.Getenv("NAMESPACE"))
 	reconcile := func(object any) {
 		pair := object.(*unstructured.Unstructured)
+		if losesRace(filepath.Join(manner, firstRaces)) {
+			panic("lost a race")
+		}
 		owners := []metav1.OwnerReference{*metav1.NewControllerRef(pair, pair.GroupVersionKind())}
 		for _, name := range []string{"first", "second"} {
 			if _, err := maps.Get(ctx, name, metav1.GetOptions{}); err != nil {

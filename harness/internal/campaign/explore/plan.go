@@ -3,11 +3,11 @@ package explore
 import (
 	"cmp"
 	"hash/fnv"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/seatrial/seatrial/harness/internal/campaign/explore/mutate"
 	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
@@ -25,6 +25,8 @@ type plan struct {
 	odds int
 	// urgent marks one that follows from a failure, and goes before all others.
 	urgent bool
+	// witness marks the plan that shows an observedGeneration to be behind, and overlooks one that is blind to that.
+	witness, overlooks bool
 	// drift marks a plan that writes to a child, where others inject a fault.
 	drift bool
 	// apply returns the steps with the disturbance in them. It may change steps.
@@ -39,9 +41,10 @@ type plan struct {
 
 	// resource is what it is about, unless it only adds a fault to the author's steps.
 	resource *resource
-	// halves, if set, returns two plans that make its changes between them.
-	halves func() []plan
-	excuse excuse
+	// changes are those that it makes to a spec, and narrowed is the same plan with some of them.
+	changes  []mutate.Change
+	narrowed func([]mutate.Change) (plan, bool)
+	excuse   excuse
 }
 
 // The odds of the kinds of plan, by where operators' bugs tend to lie.
@@ -110,15 +113,10 @@ func hash(text string) uint32 {
 func (p plan) edit(s *scenario.Scenario) {
 	namespace, _ := s.Vars["namespace"].(string)
 	s.Steps = p.apply(slices.Clone(s.Steps), namespace)
-	checks := map[string]scenario.CheckConfig{}
-	maps.Copy(checks, s.Checks)
-	for name, more := range p.checks {
-		checks[name] = scenario.CheckConfig{Level: cmp.Or(more.Level, checks[name].Level), Except: slices.Concat(checks[name].Except, more.Except)}
-	}
+	addChecks(s, p.checks)
 	// The reference runs have had their restart and resync.
-	checks[idempotent] = scenario.CheckConfig{Level: "ignore"}
-	if s.Checks = checks; p.uncompared {
-		checks[endstate.SameEndState] = scenario.CheckConfig{Level: "ignore"}
+	if s.Checks[idempotent] = (scenario.CheckConfig{Level: "ignore"}); p.uncompared {
+		s.Checks[endstate.SameEndState] = scenario.CheckConfig{Level: "ignore"}
 	}
 	for i, step := range s.Steps {
 		// A wait that is shorter than timeout would take a slow recovery for a failure.

@@ -56,7 +56,7 @@ func (e *explorer) planForResources(ctx context.Context, s *subject, whole *refe
 		for end < len(whole.steps) && whole.steps[end].Apply != nil {
 			end++
 		}
-		resources, err := e.open(ctx, s, whole.traces[0], &opening{title: "the first " + strconv.Itoa(end) + " steps", first: first, end: end})
+		resources, err := e.open(ctx, s, whole, &opening{title: "the first " + strconv.Itoa(end) + " steps", first: first, end: end})
 		if err != nil {
 			return nil, err
 		}
@@ -78,12 +78,16 @@ func (r *resource) own(kind Kind, p plan) plan {
 }
 
 // open learns from an opening by itself, and returns the resources that it creates.
-func (e *explorer) open(ctx context.Context, s *subject, whole *trace, o *opening) ([]*resource, error) {
-	resources := o.resourcesIn(whole)
+func (e *explorer) open(ctx context.Context, s *subject, whole *reference, o *opening) ([]*resource, error) {
+	resources := o.resourcesIn(whole.traces[0])
 	if len(resources) == 0 {
 		return nil, nil
 	}
-	jobs := s.referenceJobs(e.session.Seed, s.ID+": "+o.title)
+	jobs := s.referenceJobs(e.session.Seed)
+	var alike *reference
+	if !slices.ContainsFunc(whole.steps[o.end:], func(s scenario.Step) bool { return s.Settle == nil || s.Settle.For > 0 }) {
+		jobs, alike = jobs[:1], whole // only the survey is left to do
+	}
 	for i := range jobs {
 		jobs[i].Edit = plan{apply: func(steps []scenario.Step, _ string) []scenario.Step { return o.created(steps) }}.edit
 	}
@@ -91,7 +95,7 @@ func (e *explorer) open(ctx context.Context, s *subject, whole *trace, o *openin
 	jobs[0].Inspect = func(ctx context.Context, admin *rest.Config, namespace string) {
 		surveyed = e.surveyAll(ctx, s, admin, namespace, resources)
 	}
-	learnt, unclean, err := e.refer(ctx, s, o.title, jobs, o.created(s.bound.Steps))
+	learnt, unclean, err := e.refer(ctx, s, o.title, jobs, o.created(s.bound.Steps), alike)
 	if unclean != nil {
 		e.count.Omitted = append(e.count.Omitted, fmt.Sprintf("only faults for %s: %s of %s do not pass by themselves: %s", resources[0].object.Ref, o.title, s.ID, unclean.Message))
 	}
@@ -107,7 +111,7 @@ func (e *explorer) open(ctx context.Context, s *subject, whole *trace, o *openin
 	}
 	for _, r := range resources {
 		ref := r.object.Ref
-		ref.Namespace = inNamespace(whole.portable(ref.Namespace), t.world.Header.Namespace)
+		ref.Namespace = inNamespace(whole.traces[0].portable(ref.Namespace), t.world.Header.Namespace)
 		r.object, r.trace, r.alone = t.world.Get(ref), t, len(resources) == 1
 	}
 	return slices.DeleteFunc(resources, func(r *resource) bool { return r.object == nil }), nil

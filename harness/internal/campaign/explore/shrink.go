@@ -16,7 +16,7 @@ func (e *explorer) shrink(a attempt, symptom string) (attempt, bool) {
 		return s.Steps
 	}
 	steps, shrunk := stepsOf(a), false
-	a.fresh, a.givesUp = false, func(other string) bool { return other == symptom }
+	a.fresh, a.givesUp = false, on(symptom)
 	for i := len(steps) - 1; i >= 0 && e.budgeted.Err() == nil; i-- {
 		if !dispensable(stepsOf(a), i) || a.resource != nil && !a.resource.canSpare(a.bound.Steps, steps[i]) {
 			continue

@@ -9,7 +9,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/scenario"
 )
 
-// batchSize is how many changes one plan makes. A failure takes three splits to get down to one.
+// batchSize is how many changes one plan makes.
 const batchSize = 8
 
 // form is a way through the specs of a resource.
@@ -68,37 +68,51 @@ func planSpec(r *resource) []plan {
 	var plans []plan
 	for i, batch := range batches(r.changes) {
 		for _, f := range forms {
-			if !slices.Contains(f.natures, batch[0].Nature) {
+			if !slices.Contains(f.natures, batch.changes[0].Nature) {
 				continue
 			}
-			p, ok := f.plan(r, batch)
+			p, ok := f.plan(r, batch.changes)
 			if !ok {
 				continue
 			}
-			switch batch[0].Nature {
+			switch batch.changes[0].Nature {
 			case mutate.Doubtful:
 				p.odds -= 3
 			case mutate.Unworkable:
 				p.odds++ // this is its only form
 			}
-			p.odds -= i / 24
+			if p.odds -= i / 24; batch.repeats {
+				p.odds -= 4
+			}
 			plans = append(plans, p)
 		}
 	}
 	return slices.Concat(planZeros(r), planReach(r), plans)
 }
 
+// batch is changes that one plan makes.
+type batch struct {
+	changes []mutate.Change
+	// repeats means that earlier batches have changed each of its fields.
+	repeats bool
+}
+
 // batches puts plain changes together, each in the first batch that has room and nothing in its way.
-func batches(changes []mutate.Change) [][]mutate.Change {
-	var all [][]mutate.Change
+func batches(changes []mutate.Change) []batch {
+	var all []batch
+	changed := map[string]bool{}
 	for _, c := range changes {
-		i := slices.IndexFunc(all, func(batch []mutate.Change) bool {
-			return c.Nature == mutate.Plain && batch[0].Nature == mutate.Plain && len(batch) < batchSize && !slices.ContainsFunc(batch, c.Overlaps)
+		// An enum's next value is much like the last, but zero, a removal or a value that cannot work is not.
+		repeats := c.Nature == mutate.Plain && c.Value != nil && changed[c.Field()]
+		changed[c.Field()] = changed[c.Field()] || c.Nature == mutate.Plain && c.Value != nil
+		i := slices.IndexFunc(all, func(b batch) bool {
+			return c.Nature == mutate.Plain && b.changes[0].Nature == mutate.Plain && b.repeats == repeats &&
+				len(b.changes) < batchSize && !slices.ContainsFunc(b.changes, c.Overlaps)
 		})
 		if i < 0 {
-			i, all = len(all), append(all, nil)
+			i, all = len(all), append(all, batch{repeats: repeats})
 		}
-		all[i] = append(all[i], c)
+		all[i].changes = append(all[i].changes, c)
 	}
 	return all
 }
@@ -120,15 +134,9 @@ func (f form) plan(r *resource, changes []mutate.Change) (plan, bool) {
 	}
 	p.title = fmt.Sprintf(f.title, strings.Join(names, " and "))
 	p.apply = func(steps []scenario.Step, _ string) []scenario.Step { return f.steps(r, steps, changes) }
-	if len(changes) > 1 {
-		p.halves = func() (halves []plan) {
-			for half := range slices.Chunk(changes, (len(changes)+1)/2) {
-				if p, ok := f.plan(r, half); ok {
-					halves = append(halves, r.own(Spec, p))
-				}
-			}
-			return halves
-		}
+	p.changes, p.narrowed = changes, func(fewer []mutate.Change) (plan, bool) {
+		part, ok := f.plan(r, fewer)
+		return r.own(Spec, part), ok
 	}
 	return p, true
 }

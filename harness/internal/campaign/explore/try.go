@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
@@ -21,15 +20,27 @@ func (e *explorer) runAll(ctx context.Context, trials []trial) {
 	var group sync.WaitGroup
 	// A plan holds a ticket until its first run has ended. More would only queue.
 	tickets := make(chan struct{}, e.slots.open)
-	for _, t := range trials {
-		if tickets <- struct{}{}; e.budgeted.Err() != nil {
-			break
-		}
+	start := func(t trial) {
 		next := sync.OnceFunc(func() { <-tickets })
 		group.Go(func() {
 			defer next()
 			e.try(ctx, e.budgeted, t, next)
 		})
+	}
+	// What is put off joins the end of the queue, once.
+	for first := len(trials); len(trials) > 0; trials, first = trials[1:], first-1 {
+		if tickets <- struct{}{}; e.budgeted.Err() != nil {
+			break
+		}
+		now, later := &trials[0], []trial(nil)
+		if first > 0 {
+			now, later = e.putOff(trials[0])
+		}
+		if trials = append(trials, later...); now != nil {
+			start(*now)
+		} else {
+			<-tickets
+		}
 	}
 	group.Wait()
 }
@@ -37,19 +48,22 @@ func (e *explorer) runAll(ctx context.Context, trials []trial) {
 // try runs a plan for as long as budgeted lasts, calls ran, and follows up what has
 // come of it. It reports whether a failure was accounted for, or may yet be.
 func (e *explorer) try(ctx, budgeted context.Context, t trial, ran func()) (accounted bool) {
-	a := attempt{trial: t, id: t.id(), edit: t.edit, givesUp: e.knows(t)}
-	if t.halves != nil {
-		a.givesUp = onAnything // its halves will tell more
+	t.plan = t.overlooking(t.lag.Load())
+	v := newVigil()
+	defer v.end()
+	a := attempt{trial: t, id: t.id(), edit: t.edit, givesUp: e.knows(t, v)}
+	if t.divisible() {
+		a.givesUp = onAnything // its parts will tell more
 	}
 	var o outcome
 	switch reference := e.referenceOf(budgeted, t); {
 	case reference.unclean == nil:
 		a.clean = reference.clean
 		o = e.execute(budgeted, a)
-	case reference.unclean.symptom != "" && t.halves == nil:
+	case reference.unclean.symptom != "" && !t.divisible():
 		// It takes no disturbance to fail, so this is the plan.
 		a.plan, a.clean = t.undisturbed(), []differential.Clean{}
-		a.edit = a.plan.edit
+		a.edit = a.trial.edit
 		o = e.execute(budgeted, a)
 	default:
 		o = *reference.unclean
@@ -58,16 +72,20 @@ func (e *explorer) try(ctx, budgeted context.Context, t trial, ran func()) (acco
 	if ran(); o.cut {
 		return true
 	}
-	if t.halves != nil && (o.Verdict != reports.Pass && o.Verdict != reports.Error || o.unworkable) {
+	if o.Verdict == reports.Fail && o.lag != nil && !t.witness && !t.overlooks {
+		v.end()
+		return e.tryPastLag(ctx, t, o.lag)
+	}
+	if t.divisible() && !e.explained(t, o.diagnosis) && (o.Verdict != reports.Pass && o.Verdict != reports.Error || o.unworkable) {
 		if o.Verdict == reports.Fail {
 			budgeted = ctx // it must be settled why
 		}
-		if e.split(ctx, budgeted, t) || o.Verdict != reports.Fail {
-			e.record(entry{Run: reports.Run{ID: t.id()}, Split: true})
+		if d := t.dividedAfter(o); e.split(ctx, budgeted, t, d, o.Verdict == reports.Fail) || o.Verdict != reports.Fail {
+			e.record(t, entry{Split: d})
 			return true
 		}
-		// It fails only with changes from both halves, or only now and then.
-		t.title, t.halves = t.title+", together", nil
+		// It fails only with changes from several parts, or only now and then.
+		t.title, t.narrowed = t.title+", together", nil
 		e.add(t)
 		if o.gaveUp || a.clean == nil {
 			return e.try(ctx, budgeted, t, func() {})
@@ -76,27 +94,34 @@ func (e *explorer) try(ctx, budgeted context.Context, t trial, ran func()) (acco
 	}
 	done := entry{Run: o.Run, Refused: o.excuse != ""}
 	if o.Verdict == reports.Fail {
+		if o.gaveUp {
+			v.end()
+			e.awaitVigil(e.causeOf(t, o.diagnosis))
+		}
 		if done = e.followUp(ctx, a, o); done.Run.ID == "" {
 			return true
 		}
 	}
-	e.record(done)
+	e.record(t, done)
 	return done.Run.Verdict != reports.Pass
 }
 
-// split puts a plan's halves in its place, and reports whether either accounts for a failure.
-func (e *explorer) split(ctx, budgeted context.Context, t trial) bool {
+// tryPastLag runs a plan again, overlooking its lag. The first such plan also gets a witness.
+func (e *explorer) tryPastLag(ctx context.Context, t trial, lag *scenario.Exception) bool {
 	var group sync.WaitGroup
-	var accounted atomic.Bool
-	for _, half := range e.replace(t) {
+	defer group.Wait()
+	if t.lag.CompareAndSwap(nil, lag) {
+		witness := trial{t.subject, t.asWitness()}
+		e.add(witness)
 		group.Go(func() {
-			if e.resume(half) || e.try(ctx, budgeted, half, func() {}) {
-				accounted.Store(true)
+			if !e.try(ctx, ctx, witness, func() {}) {
+				t.lag.Store(nil) // it was only slow
 			}
 		})
 	}
-	group.Wait()
-	return accounted.Load()
+	t.plan = t.overlooking(lag)
+	t.urgent = true
+	return e.try(ctx, ctx, t, func() {})
 }
 
 // undisturbed is the plan without the steps that disturb.
@@ -105,6 +130,6 @@ func (p plan) undisturbed() plan {
 	p.apply = func(steps []scenario.Step, namespace string) []scenario.Step {
 		return run.Undisturbed(disturbed(steps, namespace))
 	}
-	p.uncompared, p.halves, p.excuse = true, nil, cannotWork
+	p.uncompared, p.narrowed, p.excuse = true, nil, cannotWork
 	return p
 }

@@ -160,7 +160,8 @@ func Of(schema Schema, resource *unstructured.Unstructured) []Change {
 	var w walker
 	metadata := field{value: resource.Object["metadata"], path: []segment{{key: "metadata"}}}
 	for _, key := range []string{"annotations", "labels"} {
-		w.add(metadata.at(key, Schema{Type: "object"}).entry("seatrial.dev/explored"), Plain, "one", "two")
+		f := metadata.at(key, Schema{Type: "object"})
+		w.add(f.entry(Key+"-"+f.tag()), Plain, "one", "two")
 	}
 	w.walk(field{schema: schema, value: resource.Object}.property("spec"))
 

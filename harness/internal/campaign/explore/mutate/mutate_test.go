@@ -25,6 +25,9 @@ properties:
       metrics: {type: boolean}
       paused: {type: boolean}
       password: {type: string}
+      ports: {type: object, properties: {http: {type: integer}}}
+      tls: {type: object, properties: {enabled: {type: boolean}, secretName: {type: string}}}
+      flags: {type: object, additionalProperties: {type: string}}
       legacy: {type: boolean, description: "Deprecated: use engine."}
       nodeSelector: {type: object, additionalProperties: {type: string}}
       env: {type: array, items: {type: object, properties: {name: {type: string}, value: {type: string}}}}
@@ -34,7 +37,7 @@ properties:
 `
 
 const cache = `{apiVersion: example.com/v1, kind: Cache, metadata: {name: c}, spec: {
-  image: "cache:7.1-slim", password: hunter2, storage: {size: 1Gi}, env: [{name: TOKEN, value: hunter2}], pools: [{name: a, replicas: 1}]}}`
+  image: "cache:7.1-slim", password: hunter2, flags: {}, storage: {size: 1Gi}, env: [{name: TOKEN, value: hunter2}], pools: [{name: a, replicas: 1}]}}`
 
 func changesOfCache(t *testing.T) (*unstructured.Unstructured, []Change, map[string]Change) {
 	var schema Schema
@@ -64,23 +67,26 @@ func patched(t *testing.T, resource *unstructured.Unstructured, changes ...Chang
 func TestEachKindOfFieldIsChanged(t *testing.T) {
 	_, _, byTitle := changesOfCache(t)
 	for title, nature := range map[string]Nature{
-		"metadata.annotations.seatrial.dev/explored=one": Plain,
-		"spec.replicas=3":                                  Plain,
-		"spec.replicas=0":                                  Doubtful,
-		"spec.replicas=5":                                  Plain,
-		"spec.engine=safe":                                 Plain,
-		"spec.metrics=true":                                Plain,
-		"spec.metrics=false":                               Plain,
-		"spec.paused=true":                                 Unworkable,
-		"spec.env extended":                                Plain,
-		"spec.env removed":                                 Plain,
-		"spec.pools extended":                              Doubtful,
-		"spec.pools[0].replicas=2":                         Plain,
-		"spec.ingress.tls=true":                            Doubtful,
-		"spec.storage.size=2Gi":                            OneWay,
-		"spec.image=cache:7.2-slim":                        OneWay,
-		"spec.nodeSelector.kubernetes.io/os=linux":         Plain,
-		"spec.nodeSelector.seatrial.dev/no-such-node=true": Unworkable,
+		"metadata.annotations.seatrial.dev/explored-5e80=one": Plain,
+		"spec.ports.http=31007":                               Doubtful,
+		"spec.tls.enabled=true":                               Doubtful,
+		"spec.flags.seatrial=1":                               OneWay,
+		"spec.replicas=3":                                     Plain,
+		"spec.replicas=0":                                     Doubtful,
+		"spec.replicas=5":                                     Plain,
+		"spec.engine=safe":                                    Plain,
+		"spec.metrics=true":                                   Plain,
+		"spec.metrics=false":                                  Plain,
+		"spec.paused=true":                                    Unworkable,
+		"spec.env extended":                                   Plain,
+		"spec.env removed":                                    Plain,
+		"spec.pools extended":                                 Doubtful,
+		"spec.pools[0].replicas=2":                            Plain,
+		"spec.ingress.tls=true":                               Doubtful,
+		"spec.storage.size=2Gi":                               OneWay,
+		"spec.image=cache:7.2-slim":                           OneWay,
+		"spec.nodeSelector.kubernetes.io/os=linux":            Plain,
+		"spec.nodeSelector.seatrial.dev/no-such-node=true":    Unworkable,
 	} {
 		if assert.Contains(t, byTitle, title) {
 			assert.Equal(t, nature, byTitle[title].Nature, title)

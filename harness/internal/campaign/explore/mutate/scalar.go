@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -101,14 +102,17 @@ func (w *walker) number(f field) {
 		usual = usualNumber(f.name(), f.schema)
 	}
 	values := []int64{usual, current - 1, 0}
-	if port.MatchString(f.name()) {
+	if f.isPort() {
+		if !known {
+			usual = usualNumber("port", f.schema)
+		}
 		// A program that does not follow the port fails its probes.
-		f.nature, values = max(f.nature, Doubtful), values[:1]
+		f.nature, values = max(f.nature, Doubtful), []int64{usual}
 	}
 	if f.schema.Minimum != nil {
 		values = append(values, low)
 	}
-	if f.schema.Maximum != nil && (high <= mostReplicas || port.MatchString(f.name())) {
+	if f.schema.Maximum != nil && (high <= mostReplicas || f.isPort()) {
 		values = append(values, high)
 	}
 	var tried []int64
@@ -125,6 +129,11 @@ func (w *walker) number(f field) {
 			w.add(f, Plain, value)
 		}
 	}
+}
+
+// isPort is also true of ports.http.
+func (f field) isPort() bool {
+	return port.MatchString(f.name()) || len(f.path) > 1 && strings.HasSuffix(strings.ToLower(f.path[len(f.path)-2].key), "ports")
 }
 
 func bounds(schema Schema) (low, high int64) {

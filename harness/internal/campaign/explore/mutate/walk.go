@@ -23,6 +23,8 @@ var (
 	size    = regexp.MustCompile(`(?i)(size|capacity|storage)$`)
 	// reference is the name of a field that points to an object which is not there.
 	reference = regexp.MustCompile(`(?i)(ref|secret|secretname|configmap|configmapname|classname|from)$`)
+	// guard is the name of a part that cannot do without its credentials.
+	guard = regexp.MustCompile(`(?i)tls|ssl|auth|cert|encrypt`)
 	// gate is the name of the switch without which the fields beside it do not count.
 	gate = regexp.MustCompile(`^(enabled?|create)$`)
 )
@@ -36,6 +38,9 @@ type field struct {
 	required bool
 	// absent counts the objects above it that the resource lacks.
 	absent int
+	// inEmpty means that the resource has {} above it. Server-side apply cannot go back
+	// to that: it leaves null, which the API server refuses.
+	inEmpty bool
 	// nature is the least that a change here has.
 	nature Nature
 }
@@ -45,6 +50,9 @@ func (f field) name() string { return name(f.path) }
 // below goes one level down.
 func (f field) below(s segment, schema Schema) field {
 	next := field{schema: schema, value: child(f.value, s), absent: f.absent, nature: f.nature, path: append(slices.Clone(f.path), s)}
+	if fields, isMap := f.value.(map[string]any); isMap && len(fields) == 0 && len(f.path) > 1 || f.inEmpty {
+		next.inEmpty = true
+	}
 	if f.value == nil {
 		next.absent++
 	}
@@ -121,6 +129,9 @@ func (w *walker) add(f field, nature Nature, values ...any) {
 	if c.Nature == Doubtful {
 		c.cost += costOfDoubt
 	}
+	if f.inEmpty {
+		c.Nature = max(c.Nature, OneWay)
+	}
 	w.changes = append(w.changes, c)
 }
 
@@ -190,11 +201,19 @@ func (w *walker) object(f field) {
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
 		next := f.property(key)
-		if f.value == nil && needsText(f.schema) {
+		if f.value == nil && needsText(f.schema) || f.lacksReference() && (f.value == nil || key == gateOf(f.schema)) {
 			next.nature = max(next.nature, Doubtful)
 		}
 		w.walk(next)
 	}
+}
+
+// lacksReference reports whether an object switches on TLS or the like, and names no Secret for it.
+func (f field) lacksReference() bool {
+	fields, _ := f.value.(map[string]any)
+	return guard.MatchString(f.name()) && gateOf(f.schema) != "" && slices.ContainsFunc(slices.Collect(maps.Keys(f.schema.Properties)), func(key string) bool {
+		return reference.MatchString(key) && secret.MatchString(key) && fields[key] == nil
+	})
 }
 
 // needsText reports whether an object cannot be made without guessing a name or an address.
