@@ -47,7 +47,7 @@ func (w *World) Failing(root *graph.Object, now time.Duration) *Failure {
 func (l Line) EndsReconcile() bool { return l.Level != Info && failedPass.MatchString(l.Text) }
 
 func (w *World) observeLine(record *history.Line) *Line {
-	line, trouble := w.operator(record.Operator).Log.add(w.Now, record.Text)
+	line, trouble := w.operator(record.Operator).Log.add(w.Now, record.Instance, record.Text)
 	if !trouble || routine.MatchString(record.Text) {
 		return &line
 	}

@@ -12,8 +12,10 @@ import (
 
 // Line is a line of a log.
 type Line struct {
-	At   time.Duration
-	Text string
+	At time.Duration
+	// Instance is the pod or process that wrote it.
+	Instance string
+	Text     string
 	// Gist is the message and the error of a structured line that tells of
 	// trouble, without the fields around them. Otherwise it is Text.
 	Gist string
@@ -56,12 +58,17 @@ func (l Line) Troubled() bool {
 	return l.Level == Error || slices.ContainsFunc(troubleWords, func(word string) bool { return strings.Contains(lower, word) })
 }
 
+// Of returns those of Lines that one instance wrote.
+func (l *Log) Of(instance string) []Line {
+	return slices.DeleteFunc(slices.Clone(l.Lines), func(line Line) bool { return line.Instance != instance })
+}
+
 // add returns the line, or for the end of a trace the whole error, and whether it tells of trouble.
-func (l *Log) add(at time.Duration, text string) (line Line, trouble bool) {
+func (l *Log) add(at time.Duration, instance, text string) (line Line, trouble bool) {
 	if strings.Contains(text, "\x1b") {
 		text = colour.ReplaceAllString(text, "")
 	}
-	line = Line{At: at, Text: field.Clip(text, 700)}
+	line = Line{At: at, Instance: instance, Text: field.Clip(text, 700)}
 	if line.Gist = line.Text; line.Text == "" {
 		return line, false
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/activity/activitytest"
@@ -310,4 +311,19 @@ func TestResourcesWithOneCauseShareIt(t *testing.T) {
 		assert.Equal(t, "ClassMissing StorageClass/late", findings[0].Cause)
 		assert.Equal(t, findings[0].Cause, findings[1].Cause)
 	}
+}
+
+// The terminal shows four facts, and the last words must be among them.
+func TestAnExitIsExplainedByItsOwnPodsLastWords(t *testing.T) {
+	r := healthy(nil)
+	next := r.op.Copy("op-2")
+	for _, line := range []string{"starting", "reading flags", "connecting", "no such file"} {
+		r.op.Log("reconciled")
+		next.Log(line)
+	}
+	next.Exit(127, false)
+	r.Mark(history.Teardown)
+	findings := r.judged().Findings()
+	require.Len(t, findings, 1)
+	assert.Equal(t, []string{"log: reading flags", "log: connecting", "log: no such file"}, findings[0].Facts[1:])
 }

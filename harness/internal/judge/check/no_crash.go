@@ -36,6 +36,7 @@ const (
 	// logLag is how long the rest of a trace, or the record of a fault, may take.
 	logLag    = 500 * time.Millisecond
 	keptTrace = 8
+	lastWords = 3
 )
 
 // noCrash promises that the operator neither panics nor exits of its own accord.
@@ -100,7 +101,7 @@ func stopping(v view, name string) bool {
 // reloads reports whether an exit was how the operator takes up new certificates or settings.
 func (n *noCrash) reloads(op *activity.Operator, c crash) bool {
 	return c.code == 0 && op.Exits.Count < activity.Insistent &&
-		(n.configured > 0 && c.at-n.configured < leaseMemory*2 || slices.ContainsFunc(before(op.Log.Lines, c.at), reloadLine.MatchString))
+		(n.configured > 0 && c.at-n.configured < leaseMemory*2 || slices.ContainsFunc(before(op.Log.Of(c.writer.Instance), c.at), reloadLine.MatchString))
 }
 
 func (*noCrash) judged(v view) bool { return len(v.Operators) > 0 }
@@ -115,10 +116,10 @@ func (n *noCrash) broken(v view) []violation {
 		switch excused := c.deprived || deprived(v, op); {
 		case c.text != "" && (!excused || !lossLine.MatchString(c.text)):
 			found.reason, found.message = "Panic", fmt.Sprintf("operator %s panicked: %s", op.Name, field.Clip(c.text, 200))
-			found.facts = append([]string{fmt.Sprintf("%s logged at %s: %s", c.writer, graph.Clock(c.at), c.text)}, after(op.Log.Lines, c.text)...)
+			found.facts = append([]string{fmt.Sprintf("%s logged at %s: %s", c.writer, graph.Clock(c.at), c.text)}, after(op.Log.Of(c.writer.Instance), c.text)...)
 		case c.text == "" && !excused && !killed(v, c) && !slowToStart(v, op, c) && !n.reloads(op, c):
 			found.reason, found.message = "Exited", fmt.Sprintf("operator %s exited with code %d", op.Name, c.code)
-			found.facts = append([]string{fmt.Sprintf("%s exited at %s, and nothing had told it to", c.writer, graph.Clock(c.at))}, before(op.Log.Lines, c.at)...)
+			found.facts = append([]string{fmt.Sprintf("%s exited at %s, and nothing had told it to", c.writer, graph.Clock(c.at))}, before(op.Log.Of(c.writer.Instance), c.at)...)
 		default:
 			continue
 		}
@@ -148,7 +149,7 @@ func before(lines []activity.Line, then time.Duration) []string {
 	for end > 0 && lines[end-1].At > then+logLag/5 {
 		end--
 	}
-	return quote(lines[max(0, end-keptTrace/2):end])
+	return quote(lines[max(0, end-lastWords):end])
 }
 
 func quote(lines []activity.Line) []string {
