@@ -128,7 +128,16 @@ func TestErrorsThatKeepComing(t *testing.T) {
 	byName := func(r *run) {
 		r.Add(fmt.Sprint("Event/at-", r.Now.Milliseconds()), "{type: Warning, message: no bucket, involvedObject: {kind: Database, name: db}}")
 	}
-	for name, report := range map[string]func(*run){"in the log": logs, "as Events": warns, "as Events with no UID": byName} {
+	generation := 1
+	touches := func(r *run) {
+		generation++
+		r.op.Update(set, fmt.Sprintf("{metadata: {generation: %d}, status: {observedGeneration: %d}}", generation, generation-1))
+		logs(r)
+		r.Set(set, fmt.Sprintf("status: {observedGeneration: %d}", generation))
+	}
+	for name, report := range map[string]func(*run){
+		"in the log": logs, "as Events": warns, "as Events with no UID": byName, "from passes that each give a workload a new generation": touches,
+	} {
 		t.Run(name, func(t *testing.T) {
 			r := healthy(nil)
 			r.Every(second, 3*second, func(int) { report(r) })

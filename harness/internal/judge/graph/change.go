@@ -190,8 +190,9 @@ func (g *Graph) classify(o *Object) {
 			}
 		}
 	}
-	if (flaw == nil) != (o.Flaw == nil) {
-		g.ReadinessChanged, o.ReadinessChanged = g.Now, g.Now
+	// An operator that rewrites a Deployment in each pass must not seem to make progress by that.
+	if unready := flaw != nil; unready != o.wasUnready && (flaw == nil || !flaw.unseen) {
+		g.ReadinessChanged, o.ReadinessChanged, o.wasUnready = g.Now, g.Now, unready
 	}
 	o.Flaw = flaw
 	g.unready.Put(o, flaw != nil)

@@ -54,8 +54,10 @@ type Object struct {
 	// Stubs are those of a pod's images that a stub stands in for.
 	Stubs []string
 	// Completed marks a Job or a pod that has run to its end by itself, and not because it was deleted.
-	Completed        bool
+	Completed bool
+	// ReadinessChanged is when it last became ready or ceased to be, and wasUnready which of the two.
 	ReadinessChanged time.Duration
+	wasUnready       bool
 	// Flaw is why it is not ready, or nil.
 	Flaw *Flaw
 	// Scales are the replica counts that a workload has had.

@@ -24,6 +24,8 @@ type Flaw struct {
 	Since time.Duration
 	// Version is the first in which it showed so.
 	Version uint64
+	// unseen means only that a workload's controller has yet to see its generation.
+	unseen bool
 }
 
 // The reasons of flaws.
@@ -175,7 +177,8 @@ func workloadFlaw(o *Object) *Flaw {
 	}
 	result, err := kstatus.Compute(&unstructured.Unstructured{Object: o.State})
 	if err == nil && result.Status != kstatus.CurrentStatus {
-		return &Flaw{Reason: NotReady, Text: "has not finished its rollout (" + result.Message + ")", Field: field.Of("status")}
+		return &Flaw{Reason: NotReady, Text: "has not finished its rollout (" + result.Message + ")", Field: field.Of("status"),
+			unseen: o.State.Int("status", "observedGeneration") < o.State.Int("metadata", "generation")}
 	}
 	return nil
 }
