@@ -19,6 +19,9 @@ skip:
   - if: vars.source == '' || vars.binary == '' || vars.secrets == ''
     reason: "it needs stackabletech/zookeeper-operator and secret-operator: set --var source=DIR --var binary=FILE --var secrets=DIR"
 timeout: 45s
+checks:
+  # The package is a script that applies its objects once, and never looks at them again.
+  converges: {except: [{object: Operator/package}]}
 images:
   docker.stackable.tech/stackable/zookeeper-operator:*: {command: ["${binary}", run]}
   docker.stackable.tech/stackable/tools:*: {command: [bash], files: {/stackable/kubectl: "${kubectl}"}, workingDir: /stackable}
@@ -39,8 +42,6 @@ steps:
     with: {merge: {spec: {image: {stackableVersion: 23.4.1}}}}
   - name: the first pod starts
     expect: &ready {object: Pod/test-zk-server-primary-0, match: {status: {conditions: [{type: Ready, status: "True"}]}}}
-  - name: the package never looks at its objects again
-    settle: {within: 3s, findings: [{check: converges, object: Operator/package, reason: NotWatching}]}
 
   - if: vars.cause == 'helm-removed'
     uninstall: secret-operator

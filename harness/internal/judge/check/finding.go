@@ -44,11 +44,14 @@ func (j *Judge) broken(when due, now time.Duration, closing bool) []breach {
 // without them, but if that check is not to fail, the settle does.
 func (j *Judge) outages(now time.Duration) []breach {
 	c := j.check(convergesName)
+	// A glob for every kind is meant for resources.
+	named := slices.DeleteFunc(slices.Clone(c.except), func(e history.Exception) bool { return !strings.HasPrefix(strings.ToLower(e.Object), "operator") })
+	outages := slices.DeleteFunc(j.tracker.Outages(now), func(o quiescence.Outage) bool { return named.Hide(o.Operator.Ref(), nil) })
 	if c.level != fail {
 		c = verb("settle")
 	}
 	var breaches []breach
-	for _, outage := range j.tracker.Outages(now) {
+	for _, outage := range outages {
 		breaches = append(breaches, breach{c, violation{
 			object: outage.Operator.Ref(), message: outage.Text, since: outage.Since, fallback: outage.Reason,
 			story: func(e *explain.Explainer) *explain.Story { return e.Outage(outage) },

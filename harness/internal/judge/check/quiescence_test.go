@@ -229,6 +229,15 @@ func TestPollerThatHasStopped(t *testing.T) {
 	assert.Equal(t, []string{"converges NotWatching Operator/op"}, r.found())
 }
 
+func TestAnExceptedOperatorIsNotWaitedFor(t *testing.T) {
+	for object, want := range map[string][]string{"Operator/op": nil, "*": only("converges OperatorNotRunning Operator/op")} {
+		r := healthy(checks{"converges": {Except: []history.Exception{{Object: object}}}})
+		r.op.Exit(137, true)
+		r.settle(0, nil)
+		assert.Equal(t, want, r.found(), object)
+	}
+}
+
 func TestRestWaitsForASlowFirstReaction(t *testing.T) {
 	r := healthy(nil)
 	r.Set(db, "spec: {size: 2}", "status: null")
