@@ -20,6 +20,8 @@ type Failure struct {
 	Text string
 	// Event means that the latest was a Warning Event.
 	Event bool
+
+	stub pairing
 }
 
 var (
@@ -122,25 +124,9 @@ func (w *World) fail(resource *graph.Object, text string, event bool) {
 	}
 	if failure.Count == 0 || w.Now-failure.Last > oneError {
 		failure.Add(w.Now)
+		failure.pair(w.lastStubCall)
 	}
 	failure.Text, failure.Event = text, event
-}
-
-// StubCall is something that a stub was asked, and could not answer.
-type StubCall struct {
-	At   time.Duration
-	Pod  *graph.Object
-	Text string
-}
-
-// StubCalls are the latest on a port, and the latest command, under a top-level resource.
-func (w *World) StubCalls(root *graph.Object) (port, command StubCall) {
-	return w.stubCalls[stubKey{root, true}], w.stubCalls[stubKey{root, false}]
-}
-
-type stubKey struct {
-	root   *graph.Object
-	onPort bool
 }
 
 func (w *World) observeEvent(change *history.Change) {
@@ -150,7 +136,7 @@ func (w *World) observeEvent(change *history.Change) {
 	switch {
 	case root == nil || change.Type == history.Existed || change.Type == history.Deleted:
 	case event.String("reason") == kube.StubCannotAnswer:
-		w.stubCalls[stubKey{root, strings.Contains(text, " port ")}] = StubCall{w.Now, o, strings.TrimPrefix(event.String("message"), "(combined from similar events): ")}
+		w.observeStubCall(root, StubCall{w.Now, o, event.String("message")})
 	case o.Custom && event.String("type") == "Warning" && !routine.MatchString(text):
 		w.fail(root, text, true)
 	}

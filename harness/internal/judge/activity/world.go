@@ -45,6 +45,7 @@ type World struct {
 	locks        map[history.Ref]*Lock
 	failures     map[*graph.Object]*Failure
 	stubCalls    map[stubKey]StubCall
+	lastStubCall StubCall
 	installs     map[history.Ref][]*Operator
 	// rbacChanged is when a Role, a binding or a ServiceAccount last changed or went.
 	rbacChanged time.Duration

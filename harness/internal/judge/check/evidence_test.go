@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatrial/seatrial/harness/internal/history"
+	"github.com/seatrial/seatrial/harness/internal/judge/activity/activitytest"
 	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 	"github.com/seatrial/seatrial/reports"
@@ -186,6 +187,34 @@ func TestAStubIsNotHeldAgainstTheOperator(t *testing.T) {
 	r.breakPod(unreadyPod)
 	r.settle(0, nil)
 	assert.Contains(t, r.found(), "converges PodNotReady Database/db", "a stub excuses no other trouble")
+}
+
+// A dashboard is sent to whichever server its operator picks, and names none.
+func TestAStubOfAnotherResourceIsKnownByWhenItIsAsked(t *testing.T) {
+	fails := func(r *run) {
+		r.op.Log(`level=error msg="Reconciler error" name=board err="unexpected end of JSON input"`)
+	}
+	asks := func(r *run) {
+		r.Warn("Pod/db-0", kube.StubCannotAnswer, "the stub for db:1 has no answer to GET / on port 80")
+	}
+	settled := func(each func(r *run, n int)) *run {
+		r := healthy(nil)
+		r.Add("Database/board", "spec: {size: 1}")
+		r.op.Update("Database/board", activitytest.Ready)
+		r.Every(second, 3*second, func(int) { fails(r) })
+		r.settle(second, func(n int) { each(r, n) })
+		return r
+	}
+	r := settled(func(r *run, _ int) { asks(r); fails(r) })
+	assert.Empty(t, r.found())
+	assert.Equal(t, only("StubCannotAnswer Database/board"), r.doubts())
+
+	r = settled(func(r *run, n int) {
+		if fails(r); n%3 == 0 {
+			asks(r)
+		}
+	})
+	assert.Equal(t, only("converges ReconcileFailing Database/board"), r.found(), "a poll that has nothing to do with it")
 }
 
 func TestASlowClusterIsNotHeldAgainstTheOperator(t *testing.T) {

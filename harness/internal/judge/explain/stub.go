@@ -28,19 +28,23 @@ func (e *Explainer) tellStub(s *Story, root *graph.Object) {
 	if !heldUp || !slices.Contains(unexplained, s.Reason) || s.Culprit != root.Ref && s.weight == symptom {
 		return
 	}
-	// A resource may depend on the pods of another that it names.
+	var calls []activity.StubCall
+	// A resource may depend on the pods of another, which it names or its operator picks.
 	for _, other := range slices.Concat([]*graph.Object{root}, e.roots) {
-		if other != root && !root.State.Mentions(other.Name) {
-			continue
+		if other == root || root.State.Mentions(other.Name) {
+			port, command := e.world.StubCalls(other)
+			calls = append(calls, port, e.refusedCall(root, e.below(other)), command)
 		}
-		port, command := e.world.StubCalls(other)
-		for _, call := range []activity.StubCall{port, e.refusedCall(root, e.below(other)), command} {
-			// An operator that hangs on a stub asks only once.
-			if call.Pod != nil && call.At >= root.SpecChanged && (s.Reason != OperatorSilent || call.At+e.world.Header.Quiet >= s.Stalled) {
-				s.say("in %s, %s (last at %s)", call.Pod.Ref, call.Text, graph.Clock(call.At))
-				s.blame(blocker, StubCannotAnswer, call.Pod.Ref)
-				return
-			}
+	}
+	if failure := e.world.Failures()[root]; failure != nil {
+		calls = append(calls, failure.Stub())
+	}
+	for _, call := range calls {
+		// An operator that hangs on a stub asks only once.
+		if call.Pod != nil && call.At >= root.SpecChanged && (s.Reason != OperatorSilent || call.At+e.world.Header.Quiet >= s.Stalled) {
+			s.say("in %s, %s (last at %s)", call.Pod.Ref, call.Text, graph.Clock(call.At))
+			s.blame(blocker, StubCannotAnswer, call.Pod.Ref)
+			return
 		}
 	}
 }
