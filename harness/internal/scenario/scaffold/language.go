@@ -77,6 +77,9 @@ func (p *project) foreignProgram(pattern string) image {
 			for _, built := range []string{"target/debug/" + name, "target/release/" + name} {
 				if name != "." && p.exists(built) {
 					p.guess("program", built, "Cargo has built it")
+					if words := p.imageArguments(own); len(words) > 0 {
+						return image{Pattern: pattern, Command: append([]string{"./" + built}, words...)}
+					}
 					return image{Pattern: pattern, Binary: built}
 				}
 			}
@@ -94,4 +97,16 @@ func (p *project) foreignProgram(pattern string) image {
 	}
 	p.lacksf("%s. Then run with --var binary=PATH, or with --backend kind to pull %s", lack, p.operator.image)
 	return image{Pattern: pattern}
+}
+
+// imageArguments are those that the operator gets from its Dockerfile, and not from its container.
+func (p *project) imageArguments(d dockerfile) []string {
+	words := d.starts()
+	switch {
+	case len(stringsAt(p.operator.spec, "command")) > 0:
+		return nil
+	case len(stringsAt(p.operator.spec, "args")) > 0:
+		words = d.entrypoint
+	}
+	return words[min(1, len(words)):]
 }

@@ -46,6 +46,10 @@ func fresh(more map[string]string) map[string]string {
 	return files
 }
 
+func workload(name, container string) string {
+	return "\n---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: " + name + "}\nspec: {template: {spec: {containers: [" + container + "]}}}"
+}
+
 func checkout(t *testing.T, files map[string]string) string {
 	dir := filepath.Join(t.TempDir(), "My Widgets")
 	for name, text := range files {
@@ -175,9 +179,6 @@ spec: {install: {spec: {deployments: [{name: op, spec: ` + pods + "}]}}}",
 }
 
 func TestEachImageGetsTheProgramThatItIsBuiltFrom(t *testing.T) {
-	workload := func(name, container string) string {
-		return "\n---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: " + name + "}\nspec: {template: {spec: {containers: [" + container + "]}}}"
-	}
 	dir, s, notes := initialise(t, generated(map[string]string{
 		"go.mod":        "module example.com/w",
 		"cmd/main.go":   "package main\n\nfunc main() {\n\t// only for Kubebuilder\n}\n",
@@ -195,6 +196,17 @@ func TestEachImageGetsTheProgramThatItIsBuiltFrom(t *testing.T) {
 	}, s.Images)
 	assert.Contains(t, notes, "proxy:1, of container kube-rbac-proxy, is a stub")
 	assert.Contains(t, notes, `with the arguments "serve"`)
+}
+
+func TestARustProgramGetsTheArgumentsOfItsImage(t *testing.T) {
+	files := generated(map[string]string{
+		"Cargo.toml": "[package]", "target/debug/widgets": "#!/bin/sh",
+		"Dockerfile":                  "FROM scratch\nENTRYPOINT [\"/widgets\"]\nCMD [\"run\"]",
+		"config/manager/manager.yaml": workload("operator", "{name: a, image: 'r.io/widgets:1'}"),
+	})
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, ".go") })
+	dir, s, _ := initialise(t, files)
+	assert.Equal(t, []string{dir + "/target/debug/widgets", "run"}, s.Images["r.io/widgets:*"].Command)
 }
 
 func TestAnInstallerThatCannotWorkGivesWay(t *testing.T) {
