@@ -32,10 +32,16 @@ func TestAChangeArrives(t *testing.T) {
 		"it follows, translated":               {change("{logLevel: debug}", func(r *run) { r.op.Update(config, `data: {conf: "verbosity = 9"}`) }), nil},
 		"it is changed back":                   {change(upgrade, func(r *run) { r.Set(db, `spec: {version: "16.1"}`); r.op.Update(db, "status: {observedGeneration: 4}") }), nil},
 		"a number that is a child's by chance": {change("{retention: 3}", nothing), nil},
-		"an Event refuses":                     {change(upgrade, func(r *run) { r.Warn(db, "Upgrade", "upgrades are not supported") }), nil},
-		"the status refuses":                   {change(upgrade, func(r *run) { r.op.Update(db, "status: {message: version cannot go up}") }), nil},
-		"the log refuses":                      {change(upgrade, func(r *run) { r.op.Log(`level=info name=db msg="will not apply 16.2"`) }), nil},
-		"it only skips a creation":             {change(upgrade, func(r *run) { r.op.Log(`level=info name=db msg="exists, skipping" version=16.2`) }), ignored},
+		"a list whose items change places": {func(r *run) {
+			for _, zones := range []string{"[{name: a}, {name: b}]", "[{name: b}, {name: a}]"} {
+				r.Set(db, "spec: {zones: "+zones+"}")
+			}
+			r.op.Update(db, "status: {observedGeneration: 3}")
+		}, nil},
+		"an Event refuses":         {change(upgrade, func(r *run) { r.Warn(db, "Upgrade", "upgrades are not supported") }), nil},
+		"the status refuses":       {change(upgrade, func(r *run) { r.op.Update(db, "status: {message: version cannot go up}") }), nil},
+		"the log refuses":          {change(upgrade, func(r *run) { r.op.Log(`level=info name=db msg="will not apply 16.2"`) }), nil},
+		"it only skips a creation": {change(upgrade, func(r *run) { r.op.Log(`level=info name=db msg="exists, skipping" version=16.2`) }), ignored},
 		"a file follows, and a variable does not": {func(r *run) {
 			r.op.Update(set, "spec: {template: {spec: {containers: [{name: db, env: [{name: LOG_LEVEL, value: info}]}]}}}")
 			r.op.Create(config, r.OwnedBy(db), `data: {logLevel: info}`)

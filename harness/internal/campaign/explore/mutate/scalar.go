@@ -2,6 +2,7 @@ package mutate
 
 import (
 	"math"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -84,7 +85,7 @@ func (w *walker) enum(f field) {
 	const most = 3
 	var others []any
 	for _, option := range f.schema.Enum {
-		if value := decoded(option.Raw); value != nil && value != f.current() && value != "" && value != "ExternalName" {
+		if value := decoded(option.Raw); value != nil && !reflect.DeepEqual(value, f.current()) && value != "" && value != "ExternalName" {
 			others = append(others, value)
 		}
 	}
