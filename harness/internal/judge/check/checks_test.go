@@ -231,8 +231,13 @@ func TestNoCrash(t *testing.T) {
 		"a missing key that ends a reconcile": {missingKey("ERROR Handler 'sync' failed with an exception. Will retry."), panicked},
 		"a missing key that is handled":       {missingKey("ERROR no tls section, using the default"), nil},
 		"a key under a fault":                 {func(r *run) { r.Fault("api", history.Fired); missingKey("ERROR reconcile failed")(r) }, nil},
-		"a lost connection":                   {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
-		"a handled exception":                 {logs("Traceback (most recent call last):"), nil},
+		"a null dereference in a pass that a deletion has overtaken": {func(r *run) {
+			r.Remove(db)
+			r.op.Log("java.lang.NullPointerException: svc is null")
+		}, nil},
+		"a panic in such a pass": {func(r *run) { r.Remove(db); r.op.Log("panic: nil map") }, panicked},
+		"a lost connection":      {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
+		"a handled exception":    {logs("Traceback (most recent call last):"), nil},
 		"a key in a debug line": {func(r *run) {
 			for _, line := range []string{"DEBUG using the default", "Traceback (most recent call last):", "  File x", "KeyError: 'tls'"} {
 				r.op.Log(line)

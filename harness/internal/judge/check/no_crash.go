@@ -89,7 +89,9 @@ func isPanic(v view, line activity.Line, text string) bool {
 		return activity.LevelOf(text) != activity.Info
 	}
 	handled := line.Level == activity.Info || line.Level == activity.Warning
-	return !handled && (nullLine.MatchString(text) || len(v.Faults) == 0 && activity.RuntimeException.MatchString(text) && line.EndsReconcile())
+	// With every resource gone, it comes from a pass that their deletion has overtaken, and is the last.
+	overtaken := v.HasHadResources() && len(v.Resources()) == 0
+	return !handled && !overtaken && (nullLine.MatchString(text) || len(v.Faults) == 0 && activity.RuntimeException.MatchString(text) && line.EndsReconcile())
 }
 
 // stopping reports whether the harness has told an operator to end, for a restart.
