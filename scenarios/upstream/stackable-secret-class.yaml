@@ -21,7 +21,7 @@ skip:
 timeout: 45s
 checks:
   # The package is a script that applies its objects once, and never looks at them again.
-  converges: {except: [{object: Operator/package}]}
+  converges: {except: [{object: Operator/package*}]}
 images:
   docker.stackable.tech/stackable/zookeeper-operator:*: {command: ["${binary}", run]}
   docker.stackable.tech/stackable/tools:*: {command: [bash], files: {/stackable/kubectl: "${kubectl}"}, workingDir: /stackable}
@@ -33,8 +33,7 @@ steps:
   - apply: stackable/openshift.yaml
   - if: vars.cause == 'helm-removed'
     install: {name: secret-operator, helm: {chart: "${secrets}/deploy/helm/secret-operator"}}
-  - &package
-    install: {name: package, namespace: stackable-operators, olm: {bundle: "${secrets}/deploy/olm/23.1.0"}}
+  - install: &package {name: package, namespace: stackable-operators, olm: {bundle: "${secrets}/deploy/olm/23.1.0"}}
   - name: the package has made its objects
     expect: {operator: package, log: Successfully deployed}
   - install: {name: zookeeper-operator, helm: {chart: "${source}/deploy/helm/zookeeper-operator"}}
@@ -59,7 +58,11 @@ steps:
     expect: {object: StorageClass/secrets.stackable.tech, absent: true}
   - if: vars.reinstall
     uninstall: package
-  - {<<: *package, if: vars.reinstall}
+  - if: vars.reinstall
+    install: {<<: *package, name: package-again}
+  - if: vars.reinstall
+    name: the package has made its objects again
+    expect: {operator: package-again, log: Successfully deployed}
 
   - name: the running pod is unaffected
     expect: *ready
