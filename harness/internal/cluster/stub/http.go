@@ -45,6 +45,10 @@ func Handler(stub scenario.Stub, port int, self *corev1.Pod, pods func() []*core
 				return
 			}
 		}
+		if strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc") {
+			report.foreign(port)
+			return
+		}
 		report(fmt.Sprintf("has no answer to %s %s on port %d", r.Method, r.URL.Path, port))
 	}), nil
 }

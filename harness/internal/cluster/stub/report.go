@@ -43,6 +43,10 @@ func (report Report) Command(container *corev1.Container, argv []string) {
 	}
 }
 
+func (report Report) foreign(port int) {
+	report(fmt.Sprintf("%s of port %d", kube.StubCannotSpeak, port))
+}
+
 // Greeting is how long a client may stay without a request before it is taken to
 // speak another protocol. A TCP probe has gone by then.
 const Greeting = time.Second
@@ -60,7 +64,7 @@ func Server(handler http.Handler, port int, report Report) *http.Server {
 	var clients sync.Map // net.Conn to *client
 	foreign := func(c *client) {
 		if !c.known.Swap(true) {
-			report(fmt.Sprintf("cannot speak the protocol of port %d", port))
+			report.foreign(port)
 		}
 	}
 	return &http.Server{
@@ -73,7 +77,12 @@ func Server(handler http.Handler, port int, report Report) *http.Server {
 			return context.WithValue(ctx, clientKey{}, c)
 		},
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			r.Context().Value(clientKey{}).(*client).known.Store(true)
+			c := r.Context().Value(clientKey{}).(*client)
+			if r.Method == "PRI" { // how a client of plain HTTP/2 begins
+				foreign(c)
+				return
+			}
+			c.known.Store(true)
 			handler.ServeHTTP(w, r)
 		}),
 		ConnState: func(conn net.Conn, state http.ConnState) {

@@ -106,6 +106,7 @@ func TestServerReportsOtherProtocols(t *testing.T) {
 	}{
 		"HTTP":                           {"GET / HTTP/1.0\r\n\r\n", false},
 		"a protocol of lines":            {"*1\r\n$4\r\nPING\r\n", true},
+		"gRPC":                           {"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", true},
 		"a client that is greeted first": {"", true},
 	} {
 		t.Run(name, func(t *testing.T) {

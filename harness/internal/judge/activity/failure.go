@@ -136,7 +136,7 @@ func (w *World) observeEvent(change *history.Change) {
 	switch {
 	case root == nil || change.Type == history.Existed || change.Type == history.Deleted:
 	case event.String("reason") == kube.StubCannotAnswer:
-		w.observeStubCall(root, StubCall{w.Now, o, event.String("message")})
+		w.observeStubCall(root, StubCall{At: w.Now, Pod: o, Text: event.String("message")})
 	case o.Custom && event.String("type") == "Warning" && !routine.MatchString(text):
 		w.fail(root, text, true)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
+	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
 )
 
 // StubCall is something that a stub was asked, and could not answer.
@@ -12,6 +13,8 @@ type StubCall struct {
 	At   time.Duration
 	Pod  *graph.Object
 	Text string
+	// Unintelligible counts the calls in a row, up to this one, in a protocol that the stub cannot speak.
+	Unintelligible int
 }
 
 // StubCalls are the latest on a port, and the latest command, under a top-level resource.
@@ -26,7 +29,11 @@ type stubKey struct {
 
 func (w *World) observeStubCall(root *graph.Object, call StubCall) {
 	call.Text = strings.TrimPrefix(call.Text, "(combined from similar events): ")
-	w.stubCalls[stubKey{root, strings.Contains(call.Text, " port ")}], w.lastStubCall = call, call
+	key := stubKey{root, strings.Contains(call.Text, " port ")}
+	if strings.Contains(call.Text, kube.StubCannotSpeak) {
+		call.Unintelligible = w.stubCalls[key].Unintelligible + 1
+	}
+	w.stubCalls[key], w.lastStubCall = call, call
 	for _, failure := range w.failures {
 		failure.pair(call)
 	}

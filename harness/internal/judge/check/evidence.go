@@ -9,6 +9,7 @@ import (
 
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/activity"
+	"github.com/seatrial/seatrial/harness/internal/judge/explain"
 	"github.com/seatrial/seatrial/harness/internal/judge/field"
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/plumbing/kube"
@@ -200,6 +201,22 @@ func unworked(v view, o *graph.Object) violation {
 	}
 	found.facts = append(found.facts, fmt.Sprintf("if that is as it should be, say what ready means for it: ready: {%s: EXPRESSION}", o.Kind))
 	return found
+}
+
+// waitsOnStub doubts a resource that says nothing of itself, while a client keeps trying one of its stubs in vain.
+func waitsOnStub(v view, o *graph.Object) (violation, bool) {
+	call, _ := v.StubCalls(o)
+	if o.Rule != nil || o.Status.Tone != graph.Unknown || v.hides(o, nil) || call.Unintelligible < activity.Insistent || call.At < o.SpecChanged {
+		return violation{}, false
+	}
+	return violation{
+		reason: explain.StubCannotAnswer, object: o.Ref, since: o.Born, cause: explain.StubCannotAnswer + " " + o.Kind, story: setting(nil),
+		message: fmt.Sprintf("%s does not say that it is ready, and the stub in %s cannot answer the operator", o.Ref, call.Pod.Ref),
+		facts: []string{
+			fmt.Sprintf("%s (%d times, last at %s)", call.Text, call.Unintelligible, graph.Clock(call.At)), explain.StubCure,
+			fmt.Sprintf("if it needs no answer, say what ready means for it: ready: {%s: EXPRESSION}", o.Kind),
+		},
+	}, true
 }
 
 func count(n int, noun string) string {

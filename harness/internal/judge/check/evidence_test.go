@@ -189,6 +189,24 @@ func TestAStubIsNotHeldAgainstTheOperator(t *testing.T) {
 	assert.Contains(t, r.found(), "converges PodNotReady Database/db", "a stub excuses no other trouble")
 }
 
+// An operator that waits for its first member says nothing, and its resource may have no status.
+func TestChildrenAloneAreNoEvidenceWhileAStubIsNotUnderstood(t *testing.T) {
+	for name, c := range map[string]struct {
+		status, said string
+		want         []string
+	}{
+		"no status":           {"status: {conditions: null}", "cannot speak the protocol of port 2379", only("StubCannotAnswer Database/db")},
+		"it says Ready":       {activitytest.Ready, "cannot speak the protocol of port 2379", nil},
+		"an empty 200 may do": {"status: {conditions: null}", "has no answer to POST /reload on port 80", nil},
+	} {
+		r := healthy(nil)
+		r.op.Update(db, c.status)
+		r.Every(second, 3*second, func(int) { r.Warn("Pod/db-0", kube.StubCannotAnswer, "the stub for db:1 "+c.said) })
+		r.settle(0, nil)
+		assert.Equal(t, c.want, r.doubts(), name)
+	}
+}
+
 // A dashboard is sent to whichever server its operator picks, and names none.
 func TestAStubOfAnotherResourceIsKnownByWhenItIsAsked(t *testing.T) {
 	fails := func(r *run) {

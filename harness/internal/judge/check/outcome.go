@@ -45,6 +45,7 @@ func (j *Judge) weigh(now time.Duration) {
 	c := j.check(convergesName)
 	v := j.view(c, now, true)
 	stuck, _ := unready(v)
+	var unseen []breach
 	for _, resource := range j.work.judged(v) {
 		why := j.work.evidence(v, resource)
 		if troubled := stuck[resource] != nil || slices.Contains(failing(v), resource); troubled && c.level != fail {
@@ -52,11 +53,12 @@ func (j *Judge) weigh(now time.Duration) {
 		} else if troubled {
 			continue
 		}
-		if why != "" {
+		if doubt, waits := waitsOnStub(v, resource); waits && c.level == fail && why != "" {
+			unseen = append(unseen, breach{c, doubt})
+		} else if why != "" {
 			j.outcome.Evidence = append(j.outcome.Evidence, reports.Evidence{Object: resource.String(), Why: why})
 		}
 	}
-	var unseen []breach
 	for _, resource := range j.lacking(now) {
 		unseen = append(unseen, breach{c, unworked(v, resource)})
 	}

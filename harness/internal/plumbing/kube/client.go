@@ -23,6 +23,9 @@ const Manager = "seatrial"
 // something that the scenario gives it no answer to.
 const StubCannotAnswer = "StubCannotAnswer"
 
+// StubCannotSpeak is in the message of such an Event if the client got no answer that it could read.
+const StubCannotSpeak = "cannot speak the protocol"
+
 // OperatorLabel is on the pods of an operator under test, with its name.
 const OperatorLabel = "seatrial.dev/operator"
 
