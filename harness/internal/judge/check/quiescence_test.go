@@ -229,6 +229,16 @@ func TestPollerThatHasStopped(t *testing.T) {
 	assert.Equal(t, []string{"converges NotWatching Operator/op"}, r.found())
 }
 
+func TestOneWriteForEachResyncIsNoLoop(t *testing.T) {
+	r := healthy(nil)
+	r.Every(second, 10*second, func(n int) {
+		r.Mark(history.Resync)
+		r.op.Update(set, fmt.Sprintf("metadata: {annotations: {revision: r%d}}", n%2))
+	})
+	r.Mark(history.Deadline)
+	assert.NotContains(t, r.found(), "quiesces HotLoop StatefulSet/db")
+}
+
 func TestAnExceptedOperatorIsNotWaitedFor(t *testing.T) {
 	for object, want := range map[string][]string{"Operator/op": nil, "*": only("converges OperatorNotRunning Operator/op")} {
 		r := healthy(checks{"converges": {Except: []history.Exception{{Object: object}}}})

@@ -141,13 +141,20 @@ func (t *Tracker) churn(ref history.Ref, edit *graph.Edit) *Churn {
 		churn = &Churn{Ref: ref, Step: t.step}
 		t.churns[ref] = churn
 	}
-	if edit.At-churn.all.Last > t.longestPause() || churn.all.Since < t.stepped {
+	if edit.At-churn.all.Last > t.longestPause() || churn.all.Since < t.stepped || t.resyncedAnew(churn) {
 		*churn = Churn{Ref: ref, Step: t.step, element: churn.element}
 		delete(t.loops, churn)
 	}
 	churn.Object = edit.Object
 	churn.all.Add(edit.At)
 	return churn
+}
+
+// resyncedAnew reports whether a spell began with one experiment, and a resync has come since.
+// An operator that writes once in each pass would else seem to loop at the pace of those.
+func (t *Tracker) resyncedAnew(churn *Churn) bool {
+	resync := t.world.Latest(history.Resync)
+	return resync.Kind != "" && t.world.Experiments[0].At <= churn.all.Since && churn.all.Since < resync.At
 }
 
 func (t *Tracker) longestPause() time.Duration { return 3*t.world.Header.Quiet + secondsTick }
