@@ -26,6 +26,12 @@ func (f fixture) contents() map[string]map[string]any {
 		list, err := f.kube.Dynamic.Resource(resource).List(f.t.Context(), metav1.ListOptions{})
 		require.NoError(f.t, err)
 		for _, item := range list.Items {
+			// The controller that aggregates ClusterRoles sees them restored one by one, and may write the same rules again.
+			managers := item.GetManagedFields()
+			for i := range managers {
+				managers[i].Time = nil
+			}
+			item.SetManagedFields(managers)
 			if item.SetResourceVersion(""); resource.Resource != "events" && resource.Resource != "leases" {
 				objects[item.GetKind()+"/"+item.GetNamespace()+"/"+item.GetName()] = item.Object
 			}
