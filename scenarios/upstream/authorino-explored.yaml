@@ -30,6 +30,10 @@ steps:
   - {if: vars.bug == 'shared-binding', name: the first keeps its binding, expect: {object: ClusterRoleBinding/gate-authorino-k8s-auth}}
 
   - {if: vars.bug == 'shared-role', apply: *gate, with: {merge: {metadata: {name: twin}}}}
+  - {if: vars.bug == 'shared-role', settle: {}}
+  - {if: vars.bug == 'shared-role', delete: Authorino/gate}
+  - {if: vars.bug == 'shared-role', settle: {}}
+  - {if: vars.bug == 'shared-role', name: the twin keeps its Role, expect: {object: Role/authorino-leader-election-role}}
 
   - {if: vars.bug == 'kept-label', apply: *gate, with: {merge: {metadata: {labels: null}}}}
   - if: vars.bug == 'kept-label'
@@ -37,5 +41,5 @@ steps:
     expect: {object: ClusterRoleBinding/gate-authorino-k8s-auth, match: {metadata: {labels: {team: null}}}}
 catches:
   - {vars: {bug: shared-binding}, check: expect, step: the first keeps its binding}
-  - {vars: {bug: shared-role}, check: accepted-writes}
+  - {vars: {bug: shared-role}, check: expect, step: the twin keeps its Role}
   - {vars: {bug: kept-label}, check: expect, step: the label goes}
