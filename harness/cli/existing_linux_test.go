@@ -150,6 +150,7 @@ func TestOnASharedCluster(t *testing.T) {
 	theirOperator.Env = append(os.Environ(), "KUBECONFIG="+s.kubeconfig)
 	require.NoError(t, theirOperator.Start())
 	t.Cleanup(func() { _ = theirOperator.Wait() })
+	require.Eventually(t, func() bool { return s.get(t, "pod", "default", "stranger-0") != nil }, time.Minute, 100*time.Millisecond, "their operator is at work")
 
 	var foreign, interrupted string // namespaces that stay
 	together(t, map[string]func(*testing.T){
