@@ -19,13 +19,7 @@ var (
 // interpreter and the files that the Dockerfile copies. It reports false if either is missing.
 func (p *project) interpreted(pattern string, d dockerfile) (image, bool) {
 	// own is the image's part of the command line, and written the container's.
-	own, written := d.starts(), slices.Concat(stringsAt(p.operator.spec, "command"), stringsAt(p.operator.spec, "args"))
-	switch {
-	case len(stringsAt(p.operator.spec, "command")) > 0:
-		own = written[:1]
-	case len(written) > 0:
-		own = d.entrypoint
-	}
+	own, written := p.imagePart(d), slices.Concat(stringsAt(p.operator.spec, "command"), stringsAt(p.operator.spec, "args"))
 	at := slices.IndexFunc(own, interpreter.MatchString) // after a wrapper such as tini or uv run
 	if at < 0 {
 		return image{}, false

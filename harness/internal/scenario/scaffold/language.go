@@ -77,8 +77,8 @@ func (p *project) foreignProgram(pattern string) image {
 			for _, built := range []string{"target/debug/" + name, "target/release/" + name} {
 				if name != "." && p.exists(built) {
 					p.guess("program", built, "Cargo has built it")
-					if words := p.imageArguments(own); len(words) > 0 {
-						return image{Pattern: pattern, Command: append([]string{"./" + built}, words...)}
+					if words := p.imagePart(own); len(words) > 1 {
+						return image{Pattern: pattern, Command: append([]string{"./" + built}, words[1:]...)}
 					}
 					return image{Pattern: pattern, Binary: built}
 				}
@@ -99,14 +99,14 @@ func (p *project) foreignProgram(pattern string) image {
 	return image{Pattern: pattern}
 }
 
-// imageArguments are those that the operator gets from its Dockerfile, and not from its container.
-func (p *project) imageArguments(d dockerfile) []string {
-	words := d.starts()
-	switch {
-	case len(stringsAt(p.operator.spec, "command")) > 0:
-		return nil
+// imagePart is the part of the operator's command line that an images entry must supply.
+// A container's command replaces all but the program, and its args replace CMD.
+func (p *project) imagePart(d dockerfile) []string {
+	switch command := stringsAt(p.operator.spec, "command"); {
+	case len(command) > 0:
+		return command[:1]
 	case len(stringsAt(p.operator.spec, "args")) > 0:
-		words = d.entrypoint
+		return d.entrypoint
 	}
-	return words[min(1, len(words)):]
+	return d.starts()
 }
