@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -59,9 +60,9 @@ type Session struct {
 	Settings
 	// Output is Out, held from Begin until Write.
 	Output *reports.Output
-	// Capacity is how many runs may be open at once, if no more than Parallel are at work.
-	Capacity int
-	runner   *run.Runner
+	runner *run.Runner
+	// chosen means that Parallel is the user's.
+	chosen bool
 	// credentials has, by its id, the *redact.Set of a case's first run.
 	credentials sync.Map
 }
@@ -97,15 +98,15 @@ func Open(ctx context.Context, settings Settings) *Session {
 	if err != nil {
 		backend = unavailable{err}
 	}
-	capacity := settings.Parallel
-	if traits := backend.Traits(); settings.Parallel == 0 || !traits.ClusterPerRun {
-		settings.Parallel, capacity = traits.Parallel, max(traits.Parallel, traits.Capacity)
+	chosen := settings.Parallel > 0 && backend.Traits().ClusterPerRun
+	if !chosen {
+		settings.Parallel = backend.Traits().Parallel
 	}
 	// A pause needs the terminal to itself.
 	if settings.Pause != nil {
 		settings.Parallel = 1
 	}
-	return &Session{Settings: settings, Capacity: capacity, runner: &run.Runner{
+	return &Session{Settings: settings, chosen: chosen, runner: &run.Runner{
 		Backend: backend, Offline: settings.Cluster.Offline,
 		Log: settings.Cluster.Log, KeepOnFailure: settings.KeepOnFailure, Pause: settings.Pause,
 	}}
@@ -120,6 +121,14 @@ func (s *Session) Close(ctx context.Context) error {
 
 // Traits are those of its backend.
 func (s *Session) Traits() cluster.Traits { return s.runner.Backend.Traits() }
+
+// Capacity is how many runs may now be open at once, if no more than Parallel are at work.
+func (s *Session) Capacity() int {
+	if s.chosen {
+		return s.Parallel
+	}
+	return cmp.Or(s.Traits().Capacity, s.Parallel)
+}
 
 // Path is the place of a file that a report names.
 func (s *Session) Path(name string) string { return filepath.Join(s.Out, name) }

@@ -63,7 +63,7 @@ type Screener interface {
 type Traits struct {
 	// Parallel is how many runs at once the backend and this machine bear.
 	Parallel int
-	// Capacity, if it is more, is how many they bear if the rest only wait.
+	// Capacity, if set, is how many may be open, at work or waiting. It follows the memory that they take.
 	Capacity int
 	// ClusterPerRun means that more runs than that can be asked for.
 	ClusterPerRun bool
@@ -93,6 +93,8 @@ type Reuse struct {
 	// CRDs may stay, without their resources, for the next run with the same Owner.
 	CRDs  []string
 	Owner string
+	// Unused asks for a cluster that no run has had. It may begin with those CRDs.
+	Unused bool
 }
 
 // Cluster is one run's cluster. Further abilities are optional interfaces.

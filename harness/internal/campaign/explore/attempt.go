@@ -73,9 +73,8 @@ func (e *explorer) executeOnce(ctx context.Context, a attempt) outcome {
 		Case: a.Case, Seed: e.session.Seed, Dir: campaign.Folder(a.id, 0), Clean: a.clean, Quiet: true, Follow: w.follow,
 		Edit: func(s *scenario.Scenario) { a.edit(s); edited.Store(s) },
 	}
-	if !a.fresh {
-		job.Reuse, job.Manifests = &a.reuse, a.manifests
-	}
+	job.Reuse, job.Manifests = new(a.reuse), a.manifests
+	job.Reuse.Unused = a.fresh
 	dir := e.session.Path(job.Dir)
 	running, end := context.WithCancelCause(e.uninterrupted)
 	// A run that is stuck may be about to fail, so the end of the budget does not end it.
@@ -105,9 +104,10 @@ func (e *explorer) executeOnce(ctx context.Context, a attempt) outcome {
 		a.recovered(last.lasted)
 	case o.Verdict != reports.Error:
 	case errors.Is(context.Cause(running), errGaveUp):
-		first := last.findings[0]
-		o.Verdict, o.Findings, o.Message = reports.Fail, last.findings, first.Check+": "+first.Message
-		o.diagnosis, o.gaveUp = last.diagnosis, true
+		o.Verdict, o.Findings, o.diagnosis, o.gaveUp = reports.Fail, last.findings, last.diagnosis, true
+		if last.excuse == "" {
+			o.Message = last.findings[0].Check + ": " + last.findings[0].Message
+		}
 		return o
 	case ctx.Err() != nil:
 		// A check may have failed before the budget ended the run.

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,26 +25,4 @@ func (l *reference) lastingCRDs() []string {
 		}
 	}
 	return names
-}
-
-func (l *reference) crdSize() (size int) {
-	for o := range l.traces[0].world.Live() {
-		if o.Is("CustomResourceDefinition") {
-			text, _ := json.Marshal(o.State) // it was read from JSON
-			size += len(text)
-		}
-	}
-	return size
-}
-
-// smallCRDs is a size up to which CRDs add little to the memory of an API server. At twice that, they double it.
-const smallCRDs = 100 << 10
-
-// capacity is how many runs may be open at once. The larger the CRDs, the fewer may wait.
-func (e *explorer) capacity() int {
-	size := smallCRDs
-	for _, t := range e.trials {
-		size = max(size, t.crdSize)
-	}
-	return e.session.Parallel + (e.session.Capacity-e.session.Parallel)*smallCRDs/size
 }

@@ -57,7 +57,7 @@ func failing(findings []reports.Finding) []reports.Finding {
 
 // diagnose reads the history in dir, of a run of s that has these findings.
 func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.Finding) (diagnosis, error) {
-	if findings = failing(findings); len(findings) == 0 && !a.divisible() {
+	if findings = failing(findings); len(findings) == 0 && !a.mayBeDisregarded() {
 		return diagnosis{}, nil
 	}
 	t, err := readTrace(history.Read(filepath.Join(dir, history.FileName)), s.Steps)
@@ -66,6 +66,7 @@ func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.F
 	}
 	d := diagnosis{unworkable: t.unworkable}
 	if len(findings) == 0 {
+		d.excuse = a.resource.news(t, t.objected)
 		return d, nil
 	}
 	// Nothing excuses these, and they must not hide behind a known failure that came first.

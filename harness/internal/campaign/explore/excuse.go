@@ -72,7 +72,7 @@ func refusedByStatus(f failure) string {
 	known := said(f.resource.trace, f.resource.object)
 	for _, o := range f.world.Resources().Sorted() {
 		for _, text := range said(f.trace, o) {
-			if refusal.MatchString(strings.Join(graph.Words(text), " ")) && !mishap.MatchString(text) && !slices.Contains(known, text) {
+			if refuses(text) && !slices.Contains(known, text) {
 				return fmt.Sprintf("%s refuses: %s", o.Ref, field.Clip(text, 200))
 			}
 		}
@@ -86,6 +86,10 @@ var (
 	// mishap has such words, and refuses nothing.
 	mishap = regexp.MustCompile(`the object has been modified|connection refused`)
 )
+
+func refuses(text string) bool {
+	return refusal.MatchString(strings.Join(graph.Words(text), " ")) && !mishap.MatchString(text)
+}
 
 func said(t *trace, o *graph.Object) (texts []string) {
 	field.Walk(field.Schema{}, o.State.Map("status"), func(_ field.Path, value any) {

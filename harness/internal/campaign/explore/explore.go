@@ -105,7 +105,7 @@ func Explore(ctx context.Context, session *campaign.Session, cases []scenario.Ca
 	if e.journal, err = openJournal(ctx, session, e.trials); err != nil {
 		return nil, nil, err
 	}
-	e.slots = newSlots(session.Parallel, e.capacity())
+	e.slots = newSlots(session.Parallel, session.Capacity)
 	e.runAll(ctx, e.trials)
 	for _, t := range e.trials {
 		if done, ran := e.done[t.id()]; ran {

@@ -30,8 +30,6 @@ type subject struct {
 	bound *scenario.Scenario
 	flaws
 	reuse cluster.Reuse
-	// crdSize is the bytes that the schemas of its CRDs take in a history.
-	crdSize int
 	// manifests is nil if a step may write them.
 	manifests *manifest.Cache
 
@@ -67,7 +65,7 @@ func (e *explorer) learn(ctx context.Context, c scenario.Case) ([]trial, *report
 	if whole == nil {
 		return nil, unclean, err
 	}
-	s.reuse.CRDs, s.crdSize, s.pause = whole.lastingCRDs(), whole.crdSize(), whole.longestPause()
+	s.reuse.CRDs, s.pause = whole.lastingCRDs(), whole.longestPause()
 
 	var kept, dropped []plan
 	if e.wants(Faults) {

@@ -12,9 +12,21 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/history"
 )
 
+func TestOnlyALongWaitIsWorthAThirdClusterForEachSlot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, began := newSlots(1, func() int { return 3 }), time.Now()
+		for _, after := range []time.Duration{0, stillness, dormancy} {
+			w := &watcher{}
+			require.NoError(t, s.enter(t.Context(), w, false))
+			assert.InDelta(t, after, time.Since(began), float64(stillness/3))
+			w.log, w.changed = &history.Log{}, time.Now()
+		}
+	})
+}
+
 func TestARunThatOnlyWaitsMakesRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newSlots(1, 2)
+		s := newSlots(1, func() int { return 2 })
 		enters := func(w *watcher) bool {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()

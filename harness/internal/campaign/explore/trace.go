@@ -32,6 +32,8 @@ type trace struct {
 	failedTests []string
 	// unworkable means that a lenient settle ran out.
 	unworkable bool
+	// objected is what operators had against the resources when settles ended.
+	objected []string
 	// watchedEverywhere holds the resources that some operator watches in all namespaces.
 	watchedEverywhere map[string]bool
 	// watched holds the resources that each operator watches.
@@ -91,7 +93,9 @@ func readTrace(records iter.Seq2[history.Record, error], steps []scenario.Step) 
 			}
 		case r.Step != nil && r.Step.Phase == history.Passed:
 			t.written[r.Step.Index] = r.Step.Objects
-			t.unworkable = t.unworkable || r.Step.Verb == "settle" && !settled
+			if r.Step.Verb == "settle" {
+				t.unworkable, t.objected = t.unworkable || !settled, append(t.objected, t.objections()...)
+			}
 		case r.Mark != nil && r.Mark.Kind == history.Settled:
 			settled = true
 		case r.Test != nil && r.Test.Failed:

@@ -19,7 +19,7 @@ func (e *explorer) runAll(ctx context.Context, trials []trial) {
 	e.report()
 	var group sync.WaitGroup
 	// A plan holds a ticket until its first run has ended. More would only queue.
-	tickets := make(chan struct{}, e.slots.open)
+	tickets := make(chan struct{}, 3*e.slots.working)
 	start := func(t trial) {
 		next := sync.OnceFunc(func() { <-tickets })
 		group.Go(func() {

@@ -84,7 +84,7 @@ func (w *watcher) watch(ctx context.Context, a attempt, dir string, edited func(
 		} else if changed.After(looked) && last.symptom != quiesces {
 			last = stall{}
 		}
-		if last.lasted = time.Since(stepped); len(last.findings) > 0 && stuck(last) {
+		if last.lasted = time.Since(stepped); (len(last.findings) > 0 || last.excuse != "") && stuck(last) {
 			return
 		}
 	}
@@ -115,6 +115,7 @@ func (a attempt) look(log *history.Log, dir string, s *scenario.Scenario, step h
 		now = max(now, r.At)
 	}
 	_, restless := judge.Rest(now)
+	patient := judge.Patience(now) > 0
 	end := history.Mark{Kind: history.Deadline}
 	if step.Verb == teardown {
 		end.Kind = history.TornDown
@@ -128,11 +129,16 @@ func (a attempt) look(log *history.Log, dir string, s *scenario.Scenario, step h
 		return stall{}
 	case step.Verb == "expect":
 		findings = slices.Insert(findings, 0, reports.Finding{Check: step.Verb, Step: step.Name, Severity: reports.SeverityFail, Message: step.Summary + " does not hold"})
+	case len(findings) == 0 && patient && step.Verb == "settle":
+		return a.disregarded(dir, s)
 	case len(findings) == 0 && step.Verb != teardown && step.Index == len(s.Steps):
 		differences, _ := differential.Compare(dir, a.clean, run.CheckConfigs(s)[endstate.SameEndState]) // the run itself will meet the error
 		for _, difference := range differences {
 			findings = append(findings, difference.Finding)
 		}
+	}
+	if len(findings) == 0 {
+		return stall{}
 	}
 	d, err := a.diagnose(dir, s, findings)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/cluster/binaries"
 	"github.com/seatrial/seatrial/harness/internal/cluster/image"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/controlplane"
 	"github.com/seatrial/seatrial/harness/internal/cluster/sim/host"
 )
 
@@ -33,6 +34,10 @@ type backend struct {
 	booting  int
 	// idle are the clusters that wait for another run, each with its last.
 	idle []*lease
+	// crds are those that the first run of each cluster.Reuse.Owner has left.
+	crds map[string]controlplane.CRDs
+	// footprint is the most memory that a cluster has lately taken.
+	footprint uint64
 }
 
 // New returns the backend. The first Acquire gets the control plane.
@@ -46,7 +51,7 @@ func New(ctx context.Context, options cluster.Options) (cluster.Backend, error) 
 		return nil, err
 	}
 	source := binaries.Source{Dir: options.ControlPlane, Version: version, Offline: options.Offline}
-	b := &backend{log: log, programs: &programs{source: source, log: log}, offline: options.Offline, clusters: map[*simCluster]bool{}}
+	b := &backend{log: log, programs: &programs{source: source, log: log}, offline: options.Offline, clusters: map[*simCluster]bool{}, crds: map[string]controlplane.CRDs{}}
 	if b.noNamespaces, err = NoNamespaces(); err != nil {
 		return nil, err
 	} else if b.noNamespaces != "" {
@@ -71,7 +76,7 @@ func (b *backend) start(ctx context.Context, spec cluster.Spec) (*simCluster, er
 	b.booting++
 	order := host.Order{
 		LogDir: spec.LogDir, CacheDir: b.cacheDir, Programs: programs.Paths, Minor: programs.Version.Minor,
-		Nodes: spec.Nodes, Images: images, NoNamespaces: b.noNamespaces, Offline: b.offline, Lasting: spec.Reuse != nil,
+		Nodes: spec.Nodes, Images: images, NoNamespaces: b.noNamespaces, Offline: b.offline, Lasting: spec.Reuse != nil, CRDs: b.kept(spec.Reuse),
 		Processors: max(1, runtime.GOMAXPROCS(0)/(b.booting+len(b.clusters))),
 	}
 	b.mu.Unlock()
@@ -98,20 +103,10 @@ func (b *backend) Traits() cluster.Traits {
 	if b.noNamespaces != "" {
 		emulated = append(emulated, "there are no namespaces, so an operator's pod is a local process")
 	}
-	return cluster.Traits{Parallel: b.parallel(), Capacity: b.capacity(), ClusterPerRun: true, StubsByDefault: true, OS: runtime.GOOS, Emulated: emulated}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return cluster.Traits{Parallel: parallel(), Capacity: capacity(b.footprint), ClusterPerRun: true, StubsByDefault: true, OS: runtime.GOOS, Emulated: emulated}
 }
-
-// perRun is the memory that a cluster and its operator may take.
-const perRun = 1 << 30
-
-// parallel allows two runs for each processor, as far as memory goes: a run
-// spends about half of its time waiting.
-func (b *backend) parallel() int {
-	return max(1, min(2*runtime.GOMAXPROCS(0), int(memory()/perRun)))
-}
-
-// capacity allows as many again, as far as memory goes.
-func (b *backend) capacity() int { return min(2*b.parallel(), int(memory()/perRun)) }
 
 func (b *backend) Close(ctx context.Context) error {
 	b.mu.Lock()

@@ -42,6 +42,8 @@ type simCluster struct {
 	broken  chan error
 	// ended is set by Release and by Keep.
 	ended atomic.Bool
+	// removed is the bytes of the CRDs that resets have removed.
+	removed int
 
 	// filesMu keeps a call and its file together.
 	filesMu sync.Mutex

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/seatrial/seatrial/harness/internal/cluster"
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/controlplane"
 )
 
 // lease is one run's turn on a cluster that later runs may get too.
@@ -39,7 +41,7 @@ func (b *backend) Acquire(ctx context.Context, spec cluster.Spec) (cluster.Clust
 // lease returns an idle cluster that fits spec, or else starts one.
 func (b *backend) lease(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
 	last := b.takeIdle(spec)
-	if last != nil && last.fits(spec) && last.dropCRDs(ctx, *spec.Reuse) == nil {
+	if last != nil && !spec.Reuse.Unused && last.fits(spec) && last.dropCRDs(ctx, *spec.Reuse) == nil {
 		return &lease{simCluster: last.simCluster, backend: b, spec: spec}, nil
 	}
 	if err := last.end(ctx); err != nil {
@@ -93,7 +95,38 @@ func (l *lease) dropCRDs(ctx context.Context, next cluster.Reuse) error {
 	if last := l.spec.Reuse; len(last.CRDs) == 0 || last.Owner == next.Owner && slices.Equal(last.CRDs, next.CRDs) {
 		return nil
 	}
-	return l.tell(ctx, "Reset", []string{})
+	return l.reset(ctx, nil)
+}
+
+// mostRemoved is how many bytes of CRDs a cluster may have lost. The API server's
+// memory holds about a hundred times as much for them.
+const mostRemoved = 1 << 20
+
+// reset fails if the cluster is not as good as new.
+func (l *lease) reset(ctx context.Context, kept []string) error {
+	removed, err := call[controlplane.CRDs](ctx, l.simCluster, "Reset", append([]string{}, kept...))
+	if err != nil {
+		return err
+	}
+	l.backend.mu.Lock()
+	defer l.backend.mu.Unlock()
+	if owner := l.spec.Reuse.Owner; owner != "" && l.backend.crds[owner] == nil {
+		l.backend.crds[owner] = removed
+	}
+	if l.removed += removed.Size(); l.removed > mostRemoved {
+		return errors.New("its API server is swollen with CRDs that have gone")
+	}
+	return nil
+}
+
+// kept are the CRDs that a new cluster can begin with. The caller holds b.mu.
+func (b *backend) kept(reuse *cluster.Reuse) controlplane.CRDs {
+	if reuse == nil {
+		return nil
+	}
+	crds := maps.Clone(b.crds[reuse.Owner])
+	maps.DeleteFunc(crds, func(name string, _ []byte) bool { return !slices.Contains(reuse.CRDs, name) })
+	return crds
 }
 
 // StopAPIServer spends the cluster: its clients may be backing off long afterwards.
@@ -107,9 +140,9 @@ func (l *lease) Release(ctx context.Context) error {
 	if l.ended.Swap(true) {
 		return nil
 	}
-	reusable := !l.spent.Load()
+	reusable, footprint := !l.spent.Load(), footprintOf(l.process.Pid)
 	if reusable {
-		if err := l.tell(ctx, "Reset", append([]string{}, l.spec.Reuse.CRDs...)); err != nil {
+		if err := l.reset(ctx, l.spec.Reuse.CRDs); err != nil {
 			l.backend.log.Debug("a cluster is not used again", "cause", err)
 			reusable = false
 		}
@@ -120,6 +153,7 @@ func (l *lease) Release(ctx context.Context) error {
 	l.backend.mu.Lock()
 	defer l.backend.mu.Unlock()
 	l.backend.idle = slices.Insert(l.backend.idle, 0, l)
+	l.backend.footprint = max(footprint, l.backend.footprint-l.backend.footprint/64)
 	return nil
 }
 

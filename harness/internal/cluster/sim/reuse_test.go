@@ -3,6 +3,8 @@ package sim
 import (
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,25 +42,30 @@ func (f fixture) contents() map[string]map[string]any {
 	return objects
 }
 
+func takeTurn(t *testing.T, b *backend, reuse cluster.Reuse) (fixture, *lease) {
+	c, err := b.Acquire(t.Context(), cluster.Spec{Reuse: &reuse, LogDir: t.TempDir()})
+	require.NoError(t, err)
+	client, err := kube.New(c.Config(), "default")
+	require.NoError(t, err)
+	return fixture{c.(*lease).simCluster, t, client}, c.(*lease)
+}
+
+func pairsCRD(description string) string {
+	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pairs.example.com}, spec: {
+		group: example.com, scope: Namespaced, names: {kind: Pair, plural: pairs},
+		versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, description: ` + description + `}}}]}}`
+}
+
 func TestNothingCarriesOverToTheNextRun(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it needs a cluster")
 	}
 	b := newBackend(t)
-	turn := func(reuse cluster.Reuse) (fixture, *lease) {
-		c, err := b.Acquire(t.Context(), cluster.Spec{Reuse: &reuse, LogDir: t.TempDir()})
-		require.NoError(t, err)
-		client, err := kube.New(c.Config(), "default")
-		require.NoError(t, err)
-		return fixture{c.(*lease).simCluster, t, client}, c.(*lease)
-	}
 	pairs := cluster.Reuse{Owner: "pairs", CRDs: []string{"pairs.example.com"}}
-	first, turn1 := turn(pairs)
+	first, turn1 := takeTurn(t, b, pairs)
 	fresh := first.contents()
 	first.apply(
-		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pairs.example.com}, spec: {
-			group: example.com, scope: Namespaced, names: {kind: Pair, plural: pairs},
-			versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`,
+		pairsCRD("small"),
 		`{apiVersion: example.com/v1, kind: Pair, metadata: {name: stuck, namespace: other, finalizers: [example.com/never]}}`,
 		`{apiVersion: v1, kind: Node, metadata: {name: sim-worker, labels: {changed: "yes"}}}`,
 		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: more, labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}},
@@ -78,7 +85,7 @@ func TestNothingCarriesOverToTheNextRun(t *testing.T) {
 	require.NoError(t, turn1.Release(t.Context()))
 	assert.FileExists(t, filepath.Join(turn1.spec.LogDir, "kube-apiserver.log"))
 
-	second, turn2 := turn(pairs)
+	second, turn2 := takeTurn(t, b, pairs)
 	require.Same(t, first.simCluster, second.simCluster)
 	warm := second.contents()
 	for _, kept := range []string{"CustomResourceDefinition//pairs.example.com", "APIService//v1.example.com"} {
@@ -90,7 +97,7 @@ func TestNothingCarriesOverToTheNextRun(t *testing.T) {
 	nodePort(second)
 	require.NoError(t, turn2.Release(t.Context()))
 
-	third, turn3 := turn(cluster.Reuse{})
+	third, turn3 := takeTurn(t, b, cluster.Reuse{})
 	require.Same(t, first.simCluster, third.simCluster)
 	third.eventually(func(c *assert.CollectT) {
 		_, err := third.kube.Discovery().ServerResourcesForGroupVersion("example.com/v1")
@@ -101,4 +108,36 @@ func TestNothingCarriesOverToTheNextRun(t *testing.T) {
 	require.NoError(t, turn3.Release(t.Context()))
 	assert.Empty(t, b.idle)
 	assert.NoDirExists(t, third.dir)
+}
+
+func TestANewClusterBeginsWithTheCRDsOfItsOwner(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a cluster")
+	}
+	b := newBackend(t)
+	learning, turn1 := takeTurn(t, b, cluster.Reuse{Owner: "pairs"})
+	learning.apply(pairsCRD(strings.Repeat("x", mostRemoved)))
+	require.NoError(t, turn1.Release(t.Context()))
+	assert.Empty(t, b.idle, "it is swollen")
+
+	pairs := cluster.Reuse{Owner: "pairs", CRDs: []string{"pairs.example.com"}}
+	planted, turn2 := takeTurn(t, b, pairs)
+	planted.apply(`{apiVersion: example.com/v1, kind: Pair, metadata: {name: p}}`)
+	require.NoError(t, turn2.Release(t.Context()))
+	require.Len(t, b.idle, 1)
+	if runtime.GOOS == "linux" {
+		assert.Greater(t, b.footprint, uint64(100<<20), "the control plane counts")
+	}
+
+	pairs.Unused = true
+	unused, turn3 := takeTurn(t, b, pairs)
+	assert.NotSame(t, planted.simCluster, unused.simCluster)
+	assert.Contains(t, unused.contents(), "CustomResourceDefinition//pairs.example.com")
+	require.NoError(t, turn3.Release(t.Context()))
+
+	other, _ := takeTurn(t, b, cluster.Reuse{})
+	other.eventually(func(c *assert.CollectT) {
+		_, err := other.kube.Discovery().ServerResourcesForGroupVersion("example.com/v1")
+		assert.Error(c, err, "another's CRDs do not stay")
+	})
 }

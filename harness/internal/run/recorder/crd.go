@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,22 +26,39 @@ func servedBy(crd *unstructured.Unstructured) (schema.GroupVersionResource, bool
 	return resource, established && resource.Version != ""
 }
 
-// trimSchemas takes out the prose, which can be megabytes and which no check reads.
+// trimSchemas leaves only what checks read: the keys of lists, and whether there can be a
+// status. The rest can be megabytes.
 func trimSchemas(crd *unstructured.Unstructured) {
 	for _, version := range objectsAt(crd, "spec", "versions") {
-		dropDescriptions(version["schema"])
+		root, _, _ := unstructured.NestedFieldNoCopy(version, "schema", "openAPIV3Schema")
+		trim(root, 2) // as far as the fields of the status
 	}
 	unstructured.RemoveNestedField(crd.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 }
 
-func dropDescriptions(schema any) {
-	fields, _ := schema.(map[string]any)
-	if _, isProse := fields["description"].(string); isProse { // and not a property of that name
-		delete(fields, "description")
+// trim keeps the properties of that many levels, and below them those that lead
+// to a list with keys. It reports whether the schema does.
+func trim(schema any, levels int) (keyed bool) {
+	keywords, _ := schema.(map[string]any)
+	for keyword, value := range keywords {
+		switch keyword {
+		case "x-kubernetes-list-map-keys":
+			keyed = true
+		case "items", "additionalProperties":
+			keyed = trim(value, levels-1) || keyed
+		case "properties":
+			properties, _ := value.(map[string]any)
+			maps.DeleteFunc(properties, func(_ string, property any) bool {
+				leads := trim(property, levels-1)
+				keyed = keyed || leads
+				return !leads && levels <= 0
+			})
+		case "x-kubernetes-preserve-unknown-fields":
+		default:
+			delete(keywords, keyword)
+		}
 	}
-	for _, inner := range fields {
-		dropDescriptions(inner)
-	}
+	return keyed
 }
 
 // objectsAt returns the entries of a list field, uncopied.

@@ -141,6 +141,9 @@ func (s *scope) consider(uid types.UID, c *candidate) bool {
 		return false
 	}
 	bond := c.ties[i].bond
+	if first := c.changes[0]; bond == is && first.Type == history.Existed {
+		first.Type = history.Added // its kind was listed late
+	}
 	delete(s.waiting, uid)
 	s.admitted[uid] = bond
 	s.resources.Insert(c.resource.GroupResource())

@@ -18,10 +18,11 @@ import (
 type notebook struct {
 	created                      func(types.UID)
 	recorded, adopted, mentioned []types.UID
+	wrote                        bool
 }
 
 func (n *notebook) OnCreate(created func(types.UID))   { n.created = created }
-func (n *notebook) Wrote(schema.GroupResource) bool    { return false }
+func (n *notebook) Wrote(schema.GroupResource) bool    { return n.wrote }
 func (n *notebook) Hindrance() string                  { return "" }
 func (n *notebook) Adopt(o cluster.Object)             { n.adopted = append(n.adopted, o.UID) }
 func (n *notebook) Mention(o cluster.Object, _ string) { n.mentioned = append(n.mentioned, o.UID) }
@@ -70,6 +71,17 @@ func TestOnlyWhatIsTiedToTheRunIsRecordedInAnyOrder(t *testing.T) {
 		assert.ElementsMatch(t, []types.UID{"service", "pvc"}, n.adopted)
 		assert.ElementsMatch(t, []types.UID{"pv", "labelled", "named"}, n.mentioned)
 	}
+}
+
+func TestWhatTheRunHasCreatedIsNewAlsoInALateFirstList(t *testing.T) {
+	n := &notebook{wrote: true}
+	s := newScope(n, n, "seatrial-abcde")
+	site := &history.Change{Type: history.Existed, Object: &unstructured.Unstructured{}}
+	site.Object.SetUID("site")
+	n.created("site")
+	s.observe(schema.GroupVersionResource{}, site, nil)
+	assert.Equal(t, []types.UID{"site"}, n.recorded)
+	assert.Equal(t, history.Added, site.Type)
 }
 
 func TestAnOperatorInPodsIsKnownByAFieldManagerThatNobodyElseHas(t *testing.T) {

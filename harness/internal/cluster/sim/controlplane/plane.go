@@ -46,6 +46,8 @@ type Config struct {
 	Processors int
 	// Lasting makes it cheap to keep, at the cost of a slower start.
 	Lasting bool
+	// CRDs are there from the start, and are no part of a Snapshot.
+	CRDs CRDs
 	// Fail is told when a program dies or hangs.
 	Fail func(error)
 }
@@ -105,6 +107,9 @@ func (p *Plane) Start(ctx context.Context) error {
 	planted, err := p.config.plant(ctx)
 	if err != nil {
 		slog.Warn("the saved roles are not used", "error", err)
+	}
+	if err := p.config.CRDs.plant(ctx); err != nil {
+		return err
 	}
 	if err := p.startAPIServer(ctx); err != nil {
 		return err

@@ -16,9 +16,13 @@ import (
 
 // environment trades memory for processor time: most garbage is made in the
 // first second, while the heap is small and so is collected again and again.
-func (c Config) environment() []string {
+// Where large CRDs make the heap large, memory is what runs short.
+func (c Config) environment(name string) []string {
 	env := []string{"GOGC=400", "GOMEMLIMIT=1GiB"}
-	if c.Lasting {
+	switch {
+	case name == apiServer && c.CRDs.Size() > largeCRDs:
+		env[0] = "GOGC=60"
+	case c.Lasting:
 		env[0] = "GOGC=150"
 	}
 	if c.Tunnel != "" {
@@ -50,7 +54,7 @@ func (p *Plane) launch(name string) error {
 	}
 	defer log.Close()
 	cmd := exec.Command(p.config.Programs[name], p.config.flags(name)...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.config.Dir, p.config.environment(), log, log
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.config.Dir, p.config.environment(name), log, log
 	cmd.SysProcAttr = guard.Tied()
 
 	running := &program{done: make(chan struct{})}

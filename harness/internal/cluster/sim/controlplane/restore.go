@@ -52,7 +52,10 @@ func (p *Plane) Snapshot(ctx context.Context) (*Snapshot, error) {
 		return nil, fmt.Errorf("wait for the controllers: %w", err)
 	}
 	objects, err := read(ctx, allKeys, true)
-	return &Snapshot{objects: objects}, err
+	s := &Snapshot{}
+	s.spare(objects, slices.Collect(maps.Keys(p.config.CRDs)))
+	s.objects = objects
+	return s, err
 }
 
 func sameRevision(a, b stored) bool { return a.Revision == b.Revision }

@@ -66,7 +66,7 @@ func (h *Host) startControlPlane(order Order) error {
 	}
 	h.plane, err = controlplane.New(controlplane.Config{
 		Programs: order.Programs, Minor: order.Minor, Dir: h.dir, LogDir: order.LogDir, CacheDir: order.CacheDir,
-		Address: address, Services: h.network.Services, Tunnel: tunnel, Processors: order.Processors, Lasting: order.Lasting, Fail: h.fail,
+		Address: address, Services: h.network.Services, Tunnel: tunnel, Processors: order.Processors, Lasting: order.Lasting, CRDs: order.CRDs, Fail: h.fail,
 	})
 	if err != nil {
 		return err

@@ -46,6 +46,7 @@ type Order struct {
 	Processors int
 	// Lasting means that it is for many runs.
 	Lasting bool
+	CRDs    controlplane.CRDs
 	// NoNamespaces is empty if the process has its own. Or it is the cause and the cure.
 	NoNamespaces string
 	// Offline then keeps local processes from the machine's network.

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/seatrial/seatrial/harness/internal/cluster/sim/controlplane"
 )
 
 const (
@@ -22,9 +24,12 @@ func (h *Host) Snapshot(None, *None) (err error) {
 	return err
 }
 
-// Reset removes all that a run has left, but for the named CRDs. It succeeds only
-// once it has twice in a row found etcd equal to the snapshot, and the nodes empty.
-func (h *Host) Reset(crds []string, _ *None) error {
+// Reset removes all that a run has left, but for the named CRDs, and returns the others.
+// It succeeds only once it has twice in a row found etcd equal to the snapshot, and the nodes empty.
+func (h *Host) Reset(crds []string, removed *controlplane.CRDs) (err error) {
+	if *removed, err = controlplane.ReadCRDs(h.health, crds); err != nil {
+		return err
+	}
 	h.stopProcesses()
 	h.processes.clear()
 	for _, undo := range h.undos.all() {
@@ -35,7 +40,7 @@ func (h *Host) Reset(crds []string, _ *None) error {
 	h.undos.clear()
 	var left []string
 	clean := 0
-	err := wait.PollUntilContextTimeout(h.health, resetPause, resetLimit, true, func(ctx context.Context) (_ bool, err error) {
+	err = wait.PollUntilContextTimeout(h.health, resetPause, resetLimit, true, func(ctx context.Context) (_ bool, err error) {
 		if left, err = h.snapshot.Restore(ctx, crds); err != nil {
 			return false, err
 		}
