@@ -15,9 +15,13 @@ func TestAnExplorationClaimsNoMoreThanItSaw(t *testing.T) {
 		code        int
 		says        []string
 	}{
-		"no time":     {"", Exploration{Left: 61}, 3, []string{"no plan ran within the budget", "No full answer: 0 of 61 plans ran (0%)"}},
-		"no plans":    {"", Exploration{}, 3, []string{"nothing to plan for"}},
-		"none fired":  {"a:inconclusive", Exploration{Played: 1, Unfired: 1}, 3, []string{"tested anything"}},
+		"no time":    {"", Exploration{Left: 61}, 3, []string{"no plan ran within the budget", "No full answer: 0 of 61 plans ran (0%)"}},
+		"no plans":   {"", Exploration{}, 3, []string{"nothing to plan for"}},
+		"none fired": {"a:inconclusive", Exploration{Played: 1, Unfired: 1}, 3, []string{"tested anything"}},
+		"many refused": {
+			"a:pass b:inconclusive c:inconclusive d:inconclusive e:inconclusive f:inconclusive", Exploration{Played: 6, Refused: 5},
+			0, []string{"inconclusive: d", "inconclusive: 2 more plans that tested nothing"},
+		},
 		"some ran":    {"a:pass", Exploration{Played: 13, Left: 48}, 0, []string{"Passed: 13 of 61 plans ran (21%)"}},
 		"no baseline": {"a:pass b:inconclusive", Exploration{Played: 1, Unexplored: []string{"b"}}, 3, []string{"inconclusive: b", "b was not explored"}},
 		"unsettled": {

@@ -23,7 +23,7 @@ type note struct {
 }
 
 // notes names what changed since the baseline or, without one, what failed, and
-// then every other run that gave no answer.
+// then every other run that gave no answer. Of the plans that tested nothing it names a few.
 func notes(report *Report, comparison *Comparison) []note {
 	byRun := report.byRun()
 	slices.SortStableFunc(byRun, func(a, b runs) int { return a.verdict().rank() - b.verdict().rank() })
@@ -35,7 +35,13 @@ func notes(report *Report, comparison *Comparison) []note {
 	for i, note := range notes {
 		index[note.runKey] = i
 	}
+	untested := 0
 	for _, repeats := range byRun {
+		if report.Exploration.untested(repeats[0].ID, repeats.verdict()) {
+			if untested++; untested > shownReasons {
+				continue
+			}
+		}
 		unanswered := repeats.where(func(run Run) bool { return run.Verdict != Pass && run.Verdict != Fail })
 		if i, named := index[repeats[0].runKey()]; named {
 			notes[i].details = append(notes[i].details, reasons(unanswered, len(repeats))...)
@@ -48,6 +54,9 @@ func notes(report *Report, comparison *Comparison) []note {
 		if notes[i].name = note.runKey.id; severalClusters && note.runKey.cluster() != "" {
 			notes[i].name += " on " + note.runKey.cluster()
 		}
+	}
+	if more := untested - shownReasons; more > 0 {
+		notes = append(notes, note{label: verdictPast[Inconclusive], name: plural(more, "more plan") + " that tested nothing; the page says why"})
 	}
 	return notes
 }

@@ -70,7 +70,7 @@ func BenchmarkReportedCase(b *testing.B) {
 // includes learning. The target is 60 plans a minute, and with a bug half the rate without.
 func BenchmarkExplore(b *testing.B) {
 	built := build(b)
-	for _, habit := range []string{"none", "keeps-removed-labels"} {
+	for habit, bugs := range map[string]int{"none": 0, "forgetful": 2} {
 		b.Run(habit, func(b *testing.B) {
 			var plans int
 			var total time.Duration
@@ -81,7 +81,7 @@ func BenchmarkExplore(b *testing.B) {
 				report, err := reports.Read(out)
 				require.NoError(b, err, "%s", output)
 				require.NotNil(b, report.Exploration, "%s", output)
-				require.Equal(b, habit == "none", len(report.Exploration.Bugs) == 0, "%s", output)
+				require.Len(b, report.Exploration.Bugs, bugs, "%s", output)
 				plans += report.Exploration.Played
 			}
 			b.ReportMetric(0, "ns/op")

@@ -48,7 +48,7 @@ func (r *reconciler) shapeSecret(secret *corev1.Secret) {
 func (r *reconciler) shapeService(s site, service *corev1.Service) {
 	if service.Spec.Ports == nil {
 		service.Spec = corev1.ServiceSpec{Selector: map[string]string{"site": s.GetName()}, Ports: []corev1.ServicePort{{Port: port}}}
-	} else if r.habit == IgnoresServiceType {
+	} else if r.habit == IgnoresServiceType || r.habit == Forgetful {
 		return
 	}
 	service.Spec.Type = s.ServiceType
@@ -66,7 +66,7 @@ func (r *reconciler) shapeDeployment(s site, deployment *appsv1.Deployment) {
 	case r.habit == IgnoresUpdates:
 		return
 	}
-	if pod.Labels == nil || r.habit != KeepsRemovedLabels {
+	if pod.Labels == nil || r.habit != KeepsRemovedLabels && r.habit != Forgetful {
 		pod.Labels = maps.Clone(deployment.Spec.Selector.MatchLabels)
 	}
 	maps.Copy(pod.Labels, s.PodLabels)

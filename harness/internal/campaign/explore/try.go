@@ -55,20 +55,7 @@ func (e *explorer) try(ctx, budgeted context.Context, t trial, ran func()) (acco
 	if t.divisible() {
 		a.givesUp = onAnything // its parts will tell more
 	}
-	var o outcome
-	switch reference := e.referenceOf(budgeted, t); {
-	case reference.unclean == nil:
-		a.clean = reference.clean
-		o = e.execute(budgeted, a)
-	case reference.unclean.symptom != "" && !t.divisible():
-		// It takes no disturbance to fail, so this is the plan.
-		a.plan, a.clean = t.undisturbed(), []differential.Clean{}
-		a.edit = a.trial.edit
-		o = e.execute(budgeted, a)
-	default:
-		o = *reference.unclean
-		o.ID = t.id()
-	}
+	a, o := e.firstRun(budgeted, a)
 	if ran(); o.cut {
 		return true
 	}
@@ -92,6 +79,28 @@ func (e *explorer) try(ctx, budgeted context.Context, t trial, ran func()) (acco
 		}
 		a.trial, o.ID = t, t.id()
 	}
+	return e.conclude(ctx, t, a, o, v)
+}
+
+// firstRun makes an attempt beside its reference, and returns it as it was made.
+func (e *explorer) firstRun(ctx context.Context, a attempt) (attempt, outcome) {
+	switch reference := e.referenceOf(ctx, a.trial); {
+	case reference.unclean == nil:
+		a.clean = reference.clean
+	case reference.unclean.symptom != "" && !a.divisible():
+		// It takes no disturbance to fail, so this is the plan.
+		a.plan, a.clean = a.undisturbed(), []differential.Clean{}
+		a.edit = a.trial.edit
+	default:
+		o := *reference.unclean
+		o.ID = a.id
+		return a, o
+	}
+	return a, e.execute(ctx, a)
+}
+
+// conclude follows up a plan that is not split, and records it. It reports as try does.
+func (e *explorer) conclude(ctx context.Context, t trial, a attempt, o outcome, v *vigil) bool {
 	done := entry{Run: o.Run, Refused: o.excuse != ""}
 	if o.Verdict == reports.Fail {
 		if o.gaveUp {

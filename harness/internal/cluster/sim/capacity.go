@@ -10,7 +10,7 @@ const (
 	// perRun is the memory that a cluster and its operator are taken to need until one has been measured.
 	perRun = 1 << 30
 	// perProcessor is the memory that clusters may take between them. More of them than that would mostly queue.
-	perProcessor = 5 << 29
+	perProcessor = 9 << 28
 )
 
 // parallel allows two runs for each processor, as far as memory goes: a run

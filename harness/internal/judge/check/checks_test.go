@@ -236,8 +236,14 @@ func TestNoCrash(t *testing.T) {
 			r.op.Log("java.lang.NullPointerException: svc is null")
 		}, nil},
 		"a panic in such a pass": {func(r *run) { r.Remove(db); r.op.Log("panic: nil map") }, panicked},
-		"a lost connection":      {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
-		"a handled exception":    {logs("Traceback (most recent call last):"), nil},
+		"a panic that is read after its exit": {func(r *run) {
+			r.op.Exit(2, false)
+			r.Wait(5 * time.Millisecond)
+			r.op.Log("panic: nil map")
+			r.op.Start()
+		}, append(panicked, exited...)},
+		"a lost connection":   {logs("ConnectionResetError: [Errno 104] Connection reset by peer"), nil},
+		"a handled exception": {logs("Traceback (most recent call last):"), nil},
 		"a key in a debug line": {func(r *run) {
 			for _, line := range []string{"DEBUG using the default", "Traceback (most recent call last):", "  File x", "KeyError: 'tls'"} {
 				r.op.Log(line)

@@ -74,7 +74,14 @@ func (n *noCrash) observe(v view, record history.Record, news activity.News) {
 	repeated := slices.ContainsFunc(n.suspects, func(c crash) bool { return c.writer == suspect.writer && c.text != "" && suspect.text != "" })
 	if op.Present() && !repeated && !v.except.Hide(op.Ref(), nil) {
 		suspect.deprived = deprived(v, op)
-		n.suspects = append(n.suspects, suspect)
+		// A log may be read later than the exit that it explains.
+		place := slices.IndexFunc(n.suspects, func(c crash) bool { return c.writer == suspect.writer && c.text == "" && suspect.text != "" })
+		if place < 0 {
+			place = len(n.suspects)
+		} else {
+			suspect.at = n.suspects[place].at
+		}
+		n.suspects = slices.Insert(n.suspects, place, suspect)
 	}
 }
 
