@@ -141,7 +141,7 @@ func (t *trace) symptomOf(first endstate.Difference) string {
 	switch {
 	case first.Reason != "FieldDiffers":
 		return words(first.Reason, child)
-	case first.Extra && first.Field.Under("metadata"):
+	case first.Extra && first.Field.Through("metadata"):
 		return "keeps labels or annotations" // one function mostly merges those of all children
 	case !t.updated(first.Object):
 		return words("not updated", child)

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -70,6 +71,20 @@ func distinctive(value any) bool {
 	text, isText := value.(string)
 	_, err := resource.ParseQuantity(text)
 	return isText && err != nil && (len(text) >= 12 || len(text) >= 3 && strings.ContainsAny(text, "0123456789./:"))
+}
+
+// sameAmount reports whether two values are one quantity or duration, as 2 and 2000m are.
+// Without a unit they may be versions, and 1.1 is not 1.10.
+func sameAmount(a, b any) bool {
+	x, y := fmt.Sprint(a), fmt.Sprint(b)
+	one, errOne := resource.ParseQuantity(x)
+	other, errOther := resource.ParseQuantity(y)
+	if errOne == nil && errOther == nil {
+		return one.Cmp(other) == 0 && strings.ContainsFunc(x+y, unicode.IsLetter)
+	}
+	long, errOne := time.ParseDuration(x)
+	otherLong, errOther := time.ParseDuration(y)
+	return errOne == nil && errOther == nil && long == otherLong
 }
 
 // holds reports whether text has value in it, and not as the start of a longer version or name.

@@ -121,7 +121,9 @@ func TestEachCauseHasItsOwnReasonAndWords(t *testing.T) {
 				r.Remove("Pod/db-1")
 				r.Set(set, "status: {readyReplicas: 1}")
 				r.Warn(set, "FailedCreate", "exceeded quota")
+				r.Set("PersistentVolumeClaim/data-db-1", "{spec: {storageClassName: late}, status: {phase: Pending}}")
 			},
+			keep: func(r *run) { r.op.Ask("get", "PersistentVolumeClaim/data-db-1") },
 			want: []string{"FailedCreate: exceeded quota"},
 		},
 		"WriteRejected": {

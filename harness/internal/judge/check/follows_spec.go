@@ -106,7 +106,7 @@ func (f *followsSpec) trace(v view, edit *graph.Edit, change field.Change) {
 	}
 	// A field that is taken out may fall back to a like default. An entry of a map has none.
 	removed := change.New == nil
-	if change.Old == nil || reflect.DeepEqual(change.Old, change.New) || removed && !entry.MatchString(change.Path.Parent().Leaf()) {
+	if change.Old == nil || reflect.DeepEqual(change.Old, change.New) || sameAmount(change.Old, change.New) || removed && !entry.MatchString(change.Path.Parent().Leaf()) {
 		return
 	}
 	var spots []spot

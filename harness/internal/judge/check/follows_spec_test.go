@@ -32,6 +32,13 @@ func TestAChangeArrives(t *testing.T) {
 		"it follows, translated":               {change("{logLevel: debug}", func(r *run) { r.op.Update(config, `data: {conf: "verbosity = 9"}`) }), nil},
 		"it is changed back":                   {change(upgrade, func(r *run) { r.Set(db, `spec: {version: "16.1"}`); r.op.Update(db, "status: {observedGeneration: 4}") }), nil},
 		"a number that is a child's by chance": {change("{retention: 3}", nothing), nil},
+		"the same amount in another unit": {func(r *run) {
+			r.Set(db, `spec: {resources: {limits: {cpu: "2"}}}`)
+			r.op.Update(set, `spec: {template: {spec: {containers: [{name: db, resources: {limits: {cpu: "2"}}}]}}}`)
+			r.Set(db, `spec: {resources: {limits: {cpu: 2000m}}}`)
+			r.op.Update(db, "status: {observedGeneration: 3}")
+		}, nil},
+		"a version that is the same number": {change(`{version: "16.10"}`, nothing), ignored},
 		"a list whose items change places": {func(r *run) {
 			for _, zones := range []string{"[{name: a}, {name: b}]", "[{name: b}, {name: a}]"} {
 				r.Set(db, "spec: {zones: "+zones+"}")

@@ -87,6 +87,10 @@ func (e *Explainer) tellIdlePVCs(s *Story, root *graph.Object, below []*graph.Ob
 		if !pvc.Is("PersistentVolumeClaim") || pvc.Flaw == nil || len(e.world.Users(pvc.Ref)) > 0 {
 			continue
 		}
+		// Its pod is then the StatefulSet's to make, and does not wait for the operator.
+		if set, ordinal := e.world.Template(pvc); set != nil && !set.Gone && set.State.Int("spec", "replicas") > ordinal && e.bindsLate(pvc) {
+			continue
+		}
 		story := &Story{}
 		e.tellPVC(story, pvc)
 		story.relate(pvc.Ref)
