@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -54,15 +55,18 @@ func (e *explorer) cause(key string) *cause {
 
 // causeOf takes a change that has shown a bug for the cause of whatever else it
 // leads to, short of a crash: a field that is ignored is now missing, now left over.
+// So it is with an error that the operator cannot get past.
 func (e *explorer) causeOf(t trial, d diagnosis) *cause {
 	key := words(t.ID, d.symptom)
+	e.mu.Lock()
 	if len(t.changes) == 1 && !d.grave {
-		e.mu.Lock()
-		if earlier := e.troubled[t.changeID(t.changes[0])]; earlier != "" {
-			key = earlier
-		}
-		e.mu.Unlock()
+		key = cmp.Or(e.troubled[t.changeID(t.changes[0])], key)
 	}
+	if erring := words(t.ID, d.erring); d.erring != "" {
+		key = cmp.Or(e.erring[erring], key)
+		e.erring[erring] = key
+	}
+	e.mu.Unlock()
 	return e.cause(key)
 }
 

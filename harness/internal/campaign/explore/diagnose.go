@@ -10,6 +10,7 @@ import (
 	"github.com/seatrial/seatrial/harness/internal/campaign/differential"
 	"github.com/seatrial/seatrial/harness/internal/history"
 	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
+	"github.com/seatrial/seatrial/harness/internal/judge/field"
 	"github.com/seatrial/seatrial/harness/internal/judge/graph"
 	"github.com/seatrial/seatrial/harness/internal/run"
 	"github.com/seatrial/seatrial/harness/internal/scenario"
@@ -35,6 +36,8 @@ type diagnosis struct {
 	differs string
 	// others are all its symptoms, unless one of them could hide more.
 	others []string
+	// erring is how the error begins that the operator keeps logging, if there is one.
+	erring string
 	// lag is set if nothing is wrong but an observedGeneration.
 	lag *scenario.Exception
 	// grave marks a crash or a loss of data.
@@ -85,7 +88,7 @@ func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.F
 	if d.excuse = excuse(failure{t, findings, a.resource}); d.excuse != "" {
 		return d, nil
 	}
-	d.lag = lagOf(failure{t, findings, a.resource})
+	d.lag, d.erring = lagOf(failure{t, findings, a.resource}), t.erring()
 	switch first := findings[0]; {
 	case d.lag != nil:
 		d.symptom = words(graph.GenerationBehind, d.lag.Object)
@@ -150,6 +153,15 @@ func (t *trace) symptomOf(first endstate.Difference) string {
 	default:
 		return words(first.Field.Unkeyed().String(), "of", child)
 	}
+}
+
+func (t *trace) erring() string {
+	for _, o := range t.world.Resources().Sorted() {
+		if failure := t.world.Failing(o, t.world.Now); failure != nil {
+			return field.Clip(t.gist(failure.Text), 100) // what follows is mostly the value
+		}
+	}
+	return ""
 }
 
 func (t *trace) wroteAll(steps []scenario.Step) bool {

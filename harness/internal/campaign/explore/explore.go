@@ -68,6 +68,8 @@ type explorer struct {
 	causes map[string]*cause
 	// troubled has the changes that did not pass by themselves, each with the key of its bug, if any.
 	troubled map[string]string
+	// erring has the key of the cause that each lasting error was first seen with.
+	erring map[string]string
 	// flawed are the reference runs that show a bug.
 	flawed   []reports.Run
 	problems []error
@@ -77,7 +79,7 @@ type explorer struct {
 func Explore(ctx context.Context, session *campaign.Session, cases []scenario.Case, options Options) ([]reports.Run, *reports.Exploration, error) {
 	e := &explorer{
 		Options: options, session: session, uninterrupted: ctx, budgeted: ctx,
-		done: map[string]entry{}, causes: map[string]*cause{}, troubled: map[string]string{},
+		done: map[string]entry{}, causes: map[string]*cause{}, troubled: map[string]string{}, erring: map[string]string{},
 	}
 	if options.Budget > 0 {
 		var cancel context.CancelFunc

@@ -35,11 +35,13 @@ func (t *trace) objections() (texts []string) {
 
 var digits = regexp.MustCompile(`\d+`)
 
+// gist is a text without what differs from run to run.
+func (t *trace) gist(text string) string { return digits.ReplaceAllString(t.portable(text), "") }
+
 // news is the first of the objections in t that the reference run does not have too.
 func (r *resource) news(t *trace, objections []string) string {
-	gist := func(t *trace, text string) string { return digits.ReplaceAllString(t.portable(text), "") }
 	for _, text := range objections {
-		if !slices.ContainsFunc(r.trace.objected, func(known string) bool { return gist(r.trace, known) == gist(t, text) }) {
+		if !slices.ContainsFunc(r.trace.objected, func(known string) bool { return r.trace.gist(known) == t.gist(text) }) {
 			return text
 		}
 	}

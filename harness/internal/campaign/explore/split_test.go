@@ -38,7 +38,7 @@ func fourChanges(t *testing.T, f form) (*explorer, trial) {
 	t.Cleanup(func() { assert.NoError(t, file.Close()) })
 	return &explorer{
 		Options: Options{Progress: func(Progress) {}}, budgeted: t.Context(), journal: &journal{file: file}, trials: []trial{whole},
-		done: map[string]entry{}, causes: map[string]*cause{}, troubled: map[string]string{},
+		done: map[string]entry{}, causes: map[string]*cause{}, troubled: map[string]string{}, erring: map[string]string{},
 	}, whole
 }
 
@@ -80,6 +80,13 @@ func TestAChangeThatHasFailedComesLastAndKeepsItsBug(t *testing.T) {
 	assert.Len(t, e.trials, 2, "both count")
 	assert.Equal(t, "kept", e.causeOf(later[0], diagnosis{symptom: "missing"}).key)
 	assert.Equal(t, "Panic", e.causeOf(later[0], diagnosis{symptom: "Panic", grave: true}).key)
+}
+
+func TestPlansThatEndInOneErrorHaveOneCause(t *testing.T) {
+	e, whole := fourChanges(t, forms[0])
+	kept := e.causeOf(whole, diagnosis{symptom: "kept", erring: "the selector is invalid"})
+	assert.Same(t, kept, e.causeOf(whole, diagnosis{symptom: "missing", erring: "the selector is invalid"}))
+	assert.NotSame(t, kept, e.causeOf(whole, diagnosis{symptom: "missing", erring: "the port is taken"}))
 }
 
 func TestOnlyOnePlanWaitsOutACause(t *testing.T) {
