@@ -72,7 +72,7 @@ func refusedByStatus(f failure) string {
 	known := said(f.resource.trace, f.resource.object)
 	for _, o := range f.world.Resources().Sorted() {
 		for _, text := range said(f.trace, o) {
-			if refuses(text) && !slices.Contains(known, text) {
+			if refuses(text) && (!quoted.MatchString(text) || immutable.MatchString(text)) && !slices.Contains(known, text) {
 				return fmt.Sprintf("%s refuses: %s", o.Ref, field.Clip(text, 200))
 			}
 		}
@@ -85,6 +85,8 @@ var (
 		`not (be )?(supported|allowed|permitted|possible|changed|modified)|requires? (a )?(manual|approval|restart)`)
 	// mishap has such words, and refuses nothing.
 	mishap = regexp.MustCompile(`the object has been modified|connection refused`)
+	// quoted is the API server's answer to a wrong write, which the operator only passes on.
+	quoted = regexp.MustCompile(`" is invalid: `)
 )
 
 func refuses(text string) bool {

@@ -53,6 +53,8 @@ func TestOnlyARefusalExcusesAFailedChange(t *testing.T) {
 		"an error":                   {says("the pods are not ready"), ""},
 		"a conflict":                 {says("it cannot be fulfilled as the object has been modified"), ""},
 		"a refusal":                  {says("the volume cannot shrink"), "Database/db refuses: the volume cannot shrink"},
+		"its own write is invalid":   {says(`'Service "db" is invalid: spec.ports[1].name: Duplicate value'`), ""},
+		"its own write is too late":  {says(`'Service "db" is invalid: spec.clusterIP: field is immutable'`), "Database/db refuses"},
 		"a refusal of what has gone": {stillRefused, ""},
 		"an immutable field":         {rejected("field is immutable"), "the API server refuses"},
 		"a wrong value":              {rejected("port is required"), ""},

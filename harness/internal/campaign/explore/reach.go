@@ -48,7 +48,7 @@ func planReach(r *resource) []plan {
 			field := parts[1] + "." + podField.name
 			plans = append(plans, plan{
 				title: "created with " + c.String() + ", which must reach a pod", odds: oddsUpdate - 3, covers: []string{r.object.Kind + " " + c.Field()},
-				uncompared: true, excuse: firstOf(neverWorked, refusedByStatus),
+				uncompared: true, excuse: firstOf(neverWorked, refusedByStatus, anyRejection),
 				apply: func(steps []scenario.Step, namespace string) []scenario.Step {
 					return r.createdAs(steps, r.apply(steps, c), lasting(r.lenient()), scenario.Step{Name: field + " reaches a pod", Expect: &scenario.Expect{Condition: scenario.Condition{
 						Selection: r.selection(history.Ref{Kind: "Pod", Namespace: pods[0].Namespace}, namespace), CEL: "items.exists(p, " + podField.shows + ")",
@@ -105,7 +105,7 @@ func planZeros(r *resource) []plan {
 func (r *resource) zeroPlan(other, zero mutate.Change, workload *graph.Object, path string) plan {
 	return plan{
 		title: fmt.Sprintf("updated to %s, which must reach %s", zero, workload.Ref), odds: oddsUpdate - 2, covers: []string{r.object.Kind + " " + zero.Field()},
-		uncompared: true, excuse: firstOf(refusedByStatus, refusedByKubernetes),
+		uncompared: true, excuse: firstOf(refusedByStatus, refusedByKubernetes, anyRejection),
 		apply: func(steps []scenario.Step, namespace string) []scenario.Step {
 			all := workload.Ref
 			all.Name = ""
@@ -113,7 +113,8 @@ func (r *resource) zeroPlan(other, zero mutate.Change, workload *graph.Object, p
 			has := func(quantifier string, value any) scenario.Condition {
 				return scenario.Condition{Selection: r.selection(all, namespace), CEL: fmt.Sprintf("%s.%s(o, o.spec.?%s.orValue(0) == %d)", named, quantifier, path, value)}
 			}
-			return r.createdAs(steps, r.apply(steps, other), lasting(r.lenient()),
+			// That number comes by an update too, or an operator that ignores all updates would be blamed for zero.
+			return r.created(steps, r.apply(steps, other), lasting(r.lenient()),
 				r.given(fmt.Sprintf("%s leads to %s", zero.Field(), workload.Ref), has("exists", other.Value)),
 				r.apply(steps, zero),
 				// A workload that is removed has no pods either.
