@@ -2,13 +2,13 @@ seatrial: v1
 name: authorino-explored
 description: >-
   What explore found in https://github.com/Kuadrant/authorino-operator 0.26.0. Resources of one name share a
-  ClusterRoleBinding, two in one namespace both claim a Role, and a label that is taken off a resource stays
-  on its ClusterRoleBinding.
+  ClusterRoleBinding, two in one namespace both claim a Role, a label that is taken off a resource stays
+  on its ClusterRoleBinding, a port cannot be changed, and a Service that is deleted is not made again.
 labels: {upstream: authorino}
 vars:
   source: "" # a checkout of that release
   binary: "" # the operator, built from it
-matrix: {bug: [shared-binding, shared-role, kept-label]}
+matrix: {bug: [shared-binding, shared-role, kept-label, changed-port, deleted-child]}
 skip:
   - {if: vars.source == '' || vars.binary == '', reason: "it needs Kuadrant/authorino-operator: set --var source=DIR and --var binary=FILE"}
 timeout: 30s
@@ -39,7 +39,15 @@ steps:
   - if: vars.bug == 'kept-label'
     name: the label goes
     expect: {object: ClusterRoleBinding/gate-authorino-k8s-auth, match: {metadata: {labels: {team: null}}}}
+
+  - {if: vars.bug == 'changed-port', apply: *gate, with: {merge: {spec: {oidcServer: {port: 9083}}}}}
+  - {if: vars.bug == 'changed-port', name: the port follows, expect: {object: Service/gate-authorino-oidc, cel: "self.spec.ports.all(p, p.port == 9083)"}}
+
+  - {if: vars.bug == 'deleted-child', delete: Service/gate-authorino-oidc}
+  - {if: vars.bug == 'deleted-child', name: the Service comes back, expect: {object: Service/gate-authorino-oidc}}
 catches:
   - {vars: {bug: shared-binding}, check: expect, step: the first keeps its binding}
   - {vars: {bug: shared-role}, check: expect, step: the twin keeps its Role}
   - {vars: {bug: kept-label}, check: expect, step: the label goes}
+  - {vars: {bug: changed-port}, check: expect, step: the port follows}
+  - {vars: {bug: deleted-child}, check: expect, step: the Service comes back}

@@ -59,10 +59,19 @@ func planDrift(l *reference, t *trace) []plan {
 // or a Secret holds what nobody can make again, and a Job has done its work.
 func replaceable(w *activity.World, o *graph.Object) bool {
 	root := w.Root(o)
-	return !o.Gone && o.Deletion == nil && o.Creator.Known() && root != nil && root != o && !o.IsLock() && !o.Finished() &&
+	return !o.Gone && o.Deletion == nil && o.Creator.Known() && root != nil && root != o && !ranToItsEnd(w, root) && !o.IsLock() && !o.Finished() &&
 		!o.Is("PersistentVolumeClaim", "PersistentVolume", "Secret", "Namespace", "Job") &&
 		// A set that is kept for a rollback is only a record.
 		(!o.IsWorkload() || o.Is("DaemonSet") || o.State.Int("spec", "replicas") > 0)
+}
+
+// ranToItsEnd reports whether a resource stands for work that is done: a Job or a
+// pod under it has completed, and nothing there runs on.
+func ranToItsEnd(w *activity.World, root *graph.Object) bool {
+	below := slices.DeleteFunc(w.Live().Sorted(), func(o *graph.Object) bool {
+		return w.Root(o) != root || !o.IsWorkload() && !o.Is("Pod", "Job", "CronJob")
+	})
+	return len(below) > 0 && !slices.ContainsFunc(below, func(o *graph.Object) bool { return !o.Completed })
 }
 
 // undoing returns the merge patch that takes back what an edit did outside

@@ -59,6 +59,14 @@ func neverWorked(f failure) string {
 	return ""
 }
 
+// alreadyDone is for a change that comes after the resource has run to its end. Even that must not set off a loop.
+func alreadyDone(f failure) string {
+	if ranToItsEnd(f.resource.trace.world, f.resource.object) && f.findings[0].Check != quiesces {
+		return f.resource.object.String() + " had run to its end before the change"
+	}
+	return ""
+}
+
 // cannotWork is for a spec that a plan has made up. Even that must not send the operator into a loop.
 func cannotWork(f failure) string {
 	if i := slices.IndexFunc(f.findings, func(finding reports.Finding) bool { return finding.Check != quiesces }); i >= 0 {

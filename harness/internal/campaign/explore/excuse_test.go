@@ -67,6 +67,25 @@ func TestOnlyARefusalExcusesAFailedChange(t *testing.T) {
 	}
 }
 
+func TestNothingIsOwedToAResourceThatHasRunToItsEnd(t *testing.T) {
+	for pods, finished := range map[int]bool{0: true, 1: false} {
+		s := activitytest.New("run", nil)
+		op := s.Install("op", "run")
+		s.Add("Database/db")
+		op.Create("Service/db", s.OwnedBy("Database/db"))
+		op.Create("Job/db", s.OwnedBy("Database/db"))
+		s.Set("Job/db", `status: {conditions: [{type: Complete, status: "True"}]}`)
+		for range pods {
+			op.Create("Pod/db", s.OwnedBy("Database/db"), activitytest.RunningPod)
+		}
+		clean, err := readTrace(s.All(), nil)
+		require.NoError(t, err)
+		db := &resource{trace: clean, object: clean.world.Resources().Sorted()[0]}
+		assert.Equal(t, finished, alreadyDone(failure{clean, []reports.Finding{{Check: "same-end-state"}}, db}) != "")
+		assert.Equal(t, finished, len(planDrift(newReference(nil, []*trace{clean}), clean)) == 0)
+	}
+}
+
 func TestATwinIsExcusedOnlyForWhatOneAloneCanHave(t *testing.T) {
 	for message, excused := range map[string]bool{
 		"provided port is already allocated":                 true,

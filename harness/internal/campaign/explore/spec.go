@@ -122,7 +122,7 @@ func (f form) plan(r *resource, changes []mutate.Change) (plan, bool) {
 		return plan{}, false
 	}
 	var names []string
-	p := plan{odds: f.odds, reference: r.title, excuse: firstOf(f.excuse, refusedByKubernetes), checks: map[string]scenario.CheckConfig{cleansUp: {Level: "ignore"}}}
+	p := plan{odds: f.odds, reference: r.title, excuse: firstOf(f.excuse, refusedByKubernetes, alreadyDone), checks: map[string]scenario.CheckConfig{cleansUp: {Level: "ignore"}}}
 	for _, c := range changes {
 		names, p.covers = append(names, c.String()), append(p.covers, r.object.Kind+" "+c.Field())
 	}
