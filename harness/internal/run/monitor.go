@@ -22,6 +22,8 @@ type monitor struct {
 	lines []*history.Line
 	// added is when an object was last added that no controller makes again and again.
 	added time.Time
+	// edits counts the changes to objects other than Events and Leases.
+	edits int
 }
 
 func newMonitor() *monitor {
@@ -37,6 +39,9 @@ func (m *monitor) observe(r history.Record) {
 	}
 	if c := r.Change; c != nil && c.Type == history.Added && c.Resource != "events" && len(c.Object.GetOwnerReferences()) == 0 {
 		m.added = time.Now()
+	}
+	if c := r.Change; c != nil && c.Resource != "events" && c.Resource != "leases" {
+		m.edits++
 	}
 	select {
 	case m.changed <- struct{}{}:
@@ -55,6 +60,12 @@ func (m *monitor) lastAdded() time.Time {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.added
+}
+
+func (m *monitor) edited() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.edits
 }
 
 // linesFrom returns the operators' log from its nth line on.

@@ -43,11 +43,15 @@ func (r *run) awaitEndState(ctx context.Context) error {
 func (r *run) awaitState(ctx context.Context, write int) (err error) {
 	var compared time.Time
 	began := time.Now()
-	differs, final := true, false
+	differs, final, edits := true, false, 0
 	_, waited := r.monitor.await(ctx, time.Now().Add(r.scenario.Timeout), func() (bool, time.Duration) {
 		if settled, again := r.settled(); !settled || time.Since(compared) < max(recompare, time.Since(began)/10) {
 			return false, again
 		}
+		if edits == r.monitor.edited() { // the answer would be the same
+			return false, recompare
+		}
+		edits = r.monitor.edited()
 		r.history.Flush()
 		differs, final, err = r.job.Reference.Compare(write)
 		compared = time.Now()

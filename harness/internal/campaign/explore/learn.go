@@ -45,8 +45,22 @@ type subject struct {
 
 // undisturbed are the runs of a scenario without its disturbance, or the first that did not pass.
 type undisturbed struct {
-	clean   []differential.Clean
+	clean []differential.Clean
+	// dirs stand in for clean where few plans share the runs, whose states would fill the memory.
+	dirs    []string
 	unclean *outcome
+}
+
+// read fills in clean from dirs.
+func (u undisturbed) read() undisturbed {
+	for _, dir := range u.dirs {
+		clean, err := differential.ReadClean(dir)
+		if err != nil {
+			return undisturbed{unclean: &outcome{Run: reports.Run{Verdict: reports.Error, Message: err.Error()}}}
+		}
+		u.clean = append(u.clean, clean)
+	}
+	return u
 }
 
 // learn runs a case cleanly, and returns its plans or a run that did not pass.
@@ -134,7 +148,7 @@ func (e *explorer) referenceOf(ctx context.Context, t trial) undisturbed {
 	}
 	runs := t.references[t.reference]
 	t.mu.Unlock()
-	return runs()
+	return runs().read()
 }
 
 // runUndisturbed makes the two runs that seatrial run would make before the disturbed one.
@@ -151,12 +165,7 @@ func (e *explorer) runUndisturbed(ctx context.Context, t trial, id string, edit 
 		if o.Verdict != reports.Pass {
 			return undisturbed{unclean: &o}
 		}
-		clean, err := differential.ReadClean(e.session.Path(o.Dir))
-		if err != nil {
-			o.Verdict, o.Message = reports.Error, err.Error()
-			return undisturbed{unclean: &o}
-		}
-		runs.clean = append(runs.clean, clean)
+		runs.dirs = append(runs.dirs, e.session.Path(o.Dir))
 	}
 	return runs
 }

@@ -28,7 +28,7 @@ func (e *explorer) shrink(a attempt, symptom string) (attempt, bool) {
 			s.Steps = slices.Delete(s.Steps, i, i+1)
 		}
 		// It must also pass undisturbed, or leaving out a step has made a failure of its own.
-		reference := e.runUndisturbed(e.budgeted, a.trial, smaller.id, smaller.edit)
+		reference := e.runUndisturbed(e.budgeted, a.trial, smaller.id, smaller.edit).read()
 		if smaller.clean = reference.clean; reference.unclean == nil && e.execute(e.budgeted, smaller).symptom == symptom {
 			a, shrunk = smaller, true
 		}

@@ -78,8 +78,12 @@ func (w *watcher) watch(ctx context.Context, a attempt, dir string, edited func(
 			last = stall{}
 			continue
 		}
-		// Looking means reading the whole history, so it is done ever less often.
-		if time.Since(looked) > time.Since(stepped)/3 {
+		// Looking means reading the whole history, so it is done ever less often, and seldom if nothing has changed.
+		pause := time.Since(stepped) / 3
+		if len(last.findings) > 0 && changed.Before(looked) {
+			pause *= 2
+		}
+		if time.Since(looked) > pause {
 			last, looked = a.look(log, dir, edited(), step, time.Since(changed)), time.Now()
 		} else if changed.After(looked) && last.symptom != quiesces {
 			last = stall{}

@@ -119,9 +119,14 @@ func (w *World) observeRetry(op *Operator, call *Call) {
 	switch failed := op.Faulted; {
 	case call.Fault != "" && !Accepted(call.Request):
 		op.Faulted = call
-	case failed != nil && (failed.Resource == "" || failed.Resource == call.Resource && (failed.Name == "" || failed.Name == call.Name)):
+	case failed != nil && (failed.Resource == "" || failed.Resource == call.Resource && isNamed(call.Name, failed.Name)):
 		op.Faulted = nil
 	}
+}
+
+// isNamed allows for a create that failed, and so has no name or only its generateName.
+func isNamed(name, asked string) bool {
+	return name == asked || (asked == "" || strings.HasSuffix(asked, "-")) && strings.HasPrefix(name, asked)
 }
 
 func (w *World) observePoll(op *Operator, instance *Instance, call *Call) {

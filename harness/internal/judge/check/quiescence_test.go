@@ -264,6 +264,11 @@ func TestRestWaitsForTheRetryOfARequestThatAFaultFailed(t *testing.T) {
 	assert.Contains(t, r.why(), "has not tried again to update StatefulSet/db")
 	r.op.Ask("update", set)
 	assert.Empty(t, r.why())
+
+	r.op.Refused("create", "Pod/db-", http.StatusInternalServerError, "").Fault = "api"
+	r.Wait(5 * second)
+	r.op.Refused("create", "Pod/db-x7k2p", http.StatusConflict, "")
+	assert.NotContains(t, r.why(), "has not tried again", "its name is generated")
 }
 
 func TestRestWaitsForWatchesAfterARestartOfTheAPIServer(t *testing.T) {
