@@ -59,6 +59,9 @@ func (e *explorer) cause(key string) *cause {
 func (e *explorer) causeOf(t trial, d diagnosis) *cause {
 	key := words(t.ID, d.symptom)
 	e.mu.Lock()
+	if known := e.causes[words(t.ID, keepsMetadata)]; known != nil && d.merges {
+		key = known.key
+	}
 	if len(t.changes) == 1 && !d.grave {
 		key = cmp.Or(e.troubled[t.changeID(t.changes[0])], key)
 	}

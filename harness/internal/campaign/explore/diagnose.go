@@ -26,6 +26,9 @@ const (
 	idempotent = "idempotent"
 )
 
+// keepsMetadata is a symptom that names no child: one function mostly merges the metadata of all.
+const keepsMetadata = "keeps labels or annotations"
+
 // diagnosis is what the history of a plan's run shows.
 type diagnosis struct {
 	// symptom is equal for runs that fail alike, and empty for one that does not fail.
@@ -38,6 +41,8 @@ type diagnosis struct {
 	others []string
 	// erring is how the error begins that the operator keeps logging, if there is one.
 	erring string
+	// merges marks a label or an annotation that stays, also if that is in a pod template.
+	merges bool
 	// lag is set if nothing is wrong but an observedGeneration.
 	lag *scenario.Exception
 	// grave marks a crash or a loss of data.
@@ -113,6 +118,7 @@ func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.F
 		if len(differences) == 0 {
 			return d, err
 		}
+		d.merges = differences[0].Extra && differences[0].Field.Through("metadata")
 		if d.symptom = t.symptomOf(differences[0]); first.Check == converges {
 			d.differs = differences[0].Message
 		}
@@ -144,8 +150,8 @@ func (t *trace) symptomOf(first endstate.Difference) string {
 	switch {
 	case first.Reason != "FieldDiffers":
 		return words(first.Reason, child)
-	case first.Extra && first.Field.Through("metadata"):
-		return "keeps labels or annotations" // one function mostly merges those of all children
+	case first.Extra && first.Field.Under("metadata"):
+		return keepsMetadata
 	case !t.updated(first.Object):
 		return words("not updated", child)
 	case first.Extra:

@@ -89,6 +89,13 @@ func TestPlansThatEndInOneErrorHaveOneCause(t *testing.T) {
 	assert.NotSame(t, kept, e.causeOf(whole, diagnosis{symptom: "missing", erring: "the port is taken"}))
 }
 
+func TestALabelThatStaysInATemplateGoesWithOthersThatStay(t *testing.T) {
+	e, whole := fourChanges(t, forms[0])
+	inTemplate := diagnosis{symptom: "kept in Deployment", merges: true}
+	assert.Same(t, e.causeOf(whole, diagnosis{symptom: "kept in Deployment"}), e.causeOf(whole, inTemplate))
+	assert.Same(t, e.causeOf(whole, diagnosis{symptom: keepsMetadata, merges: true}), e.causeOf(whole, inTemplate))
+}
+
 func TestOnlyOnePlanWaitsOutACause(t *testing.T) {
 	e, whole := fourChanges(t, forms[0])
 	waiting, stuck := newVigil(), diagnosis{symptom: "kept"}
