@@ -181,8 +181,9 @@ func planLongName(r *resource) []plan {
 
 // rolling are the fields whose change makes new pods, the surest first.
 var rolling = []*regexp.Regexp{
-	regexp.MustCompile(`(?i)env(vars)? extended$`), regexp.MustCompile(`(?i)resources\.requests\.cpu=`),
+	regexp.MustCompile(`(?i)env(vars)? extended$`), regexp.MustCompile(`(?i)resource(s|requirements)\.requests\.cpu=`),
 	regexp.MustCompile(`tolerations extended$`), regexp.MustCompile(`\.pod(Annotations|Labels)\..*=`),
+	regexp.MustCompile(`(?i)pullsecrets extended$`), regexp.MustCompile(`(?i)loglevel=`),
 }
 
 func rolls(c mutate.Change) bool {
