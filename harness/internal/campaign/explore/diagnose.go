@@ -152,7 +152,7 @@ func (t *trace) symptomOf(first endstate.Difference) string {
 		return words(first.Reason, child)
 	case first.Extra && first.Field.Under("metadata"):
 		return keepsMetadata
-	case !t.updated(first.Object):
+	case !t.updated(first.Object) && (!first.Extra || !first.Field.Through("metadata")):
 		return words("not updated", child)
 	case first.Extra:
 		return words("kept in", child)
@@ -180,13 +180,14 @@ func (t *trace) wroteAll(steps []scenario.Step) bool {
 	return true
 }
 
-// updated reports whether an operator has changed an object since the last step that wrote.
+// updated reports whether an operator has changed an object in a later step than the one
+// that led to it. Which of two quick steps a change falls in is chance.
 func (t *trace) updated(object string) bool {
-	last := 0
+	var steps []int
 	for _, e := range t.edits {
-		last = max(last, e.step)
+		if e.Writer.Known() && t.portable(e.Object.String()) == object {
+			steps = append(steps, e.step)
+		}
 	}
-	return slices.ContainsFunc(t.edits, func(e *edit) bool {
-		return e.step == last && e.Writer.Known() && t.portable(e.Object.String()) == object
-	})
+	return len(slices.Compact(steps)) > 1
 }
