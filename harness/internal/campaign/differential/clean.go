@@ -73,25 +73,25 @@ func comparesWithClean(s *scenario.Scenario) bool {
 
 func cleanDir(dir string, i int) string { return filepath.Join(dir, fmt.Sprintf("clean-%d", i)) }
 
-// runClean runs the scenario undisturbed. If even that fails, there is nothing
-// to compare with, and the run itself will show why.
-func (t Trial) runClean(ctx context.Context) ([]Clean, error) {
-	var clean []Clean
+// runClean runs the scenario undisturbed. If even that does not pass, there is nothing
+// to compare with, and unclean says why.
+func (t Trial) runClean(ctx context.Context) (clean []Clean, unclean string, err error) {
 	for i := range cleanRuns {
 		result, err := t.runBeside(ctx, cleanDir(t.Job.Dir, i), func(s *scenario.Scenario) { s.Steps = run.Undisturbed(s.Steps) })
 		if err != nil {
-			return nil, fmt.Errorf("the clean run to compare with: %w", err)
+			return nil, "", fmt.Errorf("the clean run to compare with: %w", err)
 		}
 		if result.Failed() {
-			return nil, clearBeside(t.Job.Dir)
+			failures := slices.DeleteFunc(result.Findings, func(f reports.Finding) bool { return f.Severity != reports.SeverityFail })
+			return nil, append(failures, result.Doubts...)[0].Message, clearBeside(t.Job.Dir)
 		}
 		saved, err := ReadClean(cleanDir(t.Job.Dir, i))
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		clean = append(clean, saved)
 	}
-	return clean, nil
+	return clean, "", nil
 }
 
 // reference holds the run in dir to clean runs.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"github.com/seatrial/seatrial/harness/internal/cluster"
 	"github.com/seatrial/seatrial/harness/internal/judge/endstate"
 	"github.com/seatrial/seatrial/harness/internal/render/artifact"
 	"github.com/seatrial/seatrial/harness/internal/run"
@@ -31,8 +32,9 @@ func (t Trial) Run(ctx context.Context) (result run.Result, err error) {
 	if err := errors.Join(artifact.Prepare(dir), clearBeside(dir)); err != nil {
 		return result, err
 	}
+	var unclean string
 	if t.Clean == nil && comparesWithClean(s) {
-		if t.Clean, err = t.runClean(ctx); err != nil {
+		if t.Clean, unclean, err = t.runClean(ctx); err != nil {
 			return result, err
 		}
 	}
@@ -46,6 +48,8 @@ func (t Trial) Run(ctx context.Context) (result run.Result, err error) {
 		err = clean.keep()
 	case result.Failed():
 		err = clearBeside(dir) // it may not have got through its steps, so its end state says nothing
+	case unclean != "":
+		err = &cluster.InconclusiveError{Reason: "its end state was compared with nothing, since it did not pass undisturbed: " + unclean}
 	case comparesWithFresh(s):
 		err = t.runFresh(ctx)
 	}

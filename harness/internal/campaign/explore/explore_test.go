@@ -78,6 +78,19 @@ func TestFindsABugAcrossAnInterrupt(t *testing.T) {
 	assert.Equal(t, reports.Pass, runs[1].Verdict, runs[1].Message)
 }
 
+func TestARunWithNothingToCompareWithDoesNotPass(t *testing.T) {
+	path := writePair(t, `
+  - {disturbs: true, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: needed}}}
+  - {name: it is there, expect: {object: ConfigMap/needed, within: 1s}}
+  - apply: {apiVersion: example.com/v1, kind: Pair, metadata: {name: p}}
+`)
+	session := campaign.Open(t.Context(), campaign.Settings{Backend: "sim", Out: t.TempDir(), Repeat: 1})
+	t.Cleanup(func() { assert.NoError(t, session.Close(t.Context())) })
+	run := session.Run(t.Context(), session.Jobs(loadCase(t, path, nil))[0])
+	assert.Equal(t, reports.Inconclusive, run.Verdict)
+	assert.Contains(t, run.Message, "did not pass undisturbed")
+}
+
 func TestALaterWriteCoversNothingUp(t *testing.T) {
 	path := writePair(t, `
   - {disturbs: true, fault: {crash: op, when: {verb: create, resource: configmaps}}}

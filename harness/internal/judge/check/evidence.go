@@ -60,6 +60,12 @@ func (k *work) observe(w *activity.World, record history.Record, news activity.N
 		switch root := w.Root(o); {
 		case root == o:
 			d := k.of(o)
+			// Watches of different kinds keep no order, so its first children may have come before it.
+			for early := range k.loose {
+				if edit.Type == history.Added && w.Root(early) == o {
+					d.children.Put(early, true)
+				}
+			}
 			for _, change := range statusWritten(edit) {
 				if change.Path.Under("status") && !strings.Contains(strings.ToLower(change.Path.Leaf()), "generation") {
 					d.status, d.result = true, d.result || slices.ContainsFunc(change.Scalars(), isResult)

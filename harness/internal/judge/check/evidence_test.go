@@ -47,8 +47,17 @@ func TestAPassNeedsEvidence(t *testing.T) {
 			watched(r, withStatus)
 			r.op.Update(profile, `status: {message: seen, readyReplicas: 0, conditions: [{type: Initialized, status: "True"}]}`)
 		}, none},
-		"a status":                  {func(r *run) { watched(r, withStatus); r.op.Update(profile, "status: {id: a}") }, nil},
-		"a child":                   {func(r *run) { watched(r, withStatus); r.op.Create("ConfigMap/c", r.OwnedBy(profile)) }, nil},
+		"a status": {func(r *run) { watched(r, withStatus); r.op.Update(profile, "status: {id: a}") }, nil},
+		"a child":  {func(r *run) { watched(r, withStatus); r.op.Create("ConfigMap/c", r.OwnedBy(profile)) }, nil},
+		"a child that is seen before it": {func(r *run) {
+			r.define(withStatus)
+			r.op.Ask("watch", "Profile")
+			r.Add(profile)
+			added := r.Records[len(r.Records)-1]
+			r.Records = r.Records[:len(r.Records)-1]
+			r.op.Create("ConfigMap/c", r.OwnedBy(profile))
+			r.Record(added)
+		}, nil},
 		"a line in a shared object": {func(r *run) { watched(r, withStatus); r.op.Create("ConfigMap/all", "data: {list: fast}") }, nil},
 		"another resource names it": {func(r *run) { watched(r, withStatus); r.Set(db, "spec: {profile: fast}") }, nil},
 		"its value shows in another's child": {func(r *run) {
