@@ -118,7 +118,7 @@ func (a attempt) diagnose(dir string, s *scenario.Scenario, findings []reports.F
 		if len(differences) == 0 {
 			return d, err
 		}
-		d.merges = differences[0].Extra && differences[0].Field.Through("metadata")
+		d.merges = staysInMetadata(differences[0])
 		if d.symptom = t.symptomOf(differences[0]); first.Check == converges {
 			d.differs = differences[0].Message
 		}
@@ -152,7 +152,7 @@ func (t *trace) symptomOf(first endstate.Difference) string {
 		return words(first.Reason, child)
 	case first.Extra && first.Field.Under("metadata"):
 		return keepsMetadata
-	case !t.updated(first.Object) && (!first.Extra || !first.Field.Through("metadata")):
+	case !t.updated(first.Object) && !staysInMetadata(first):
 		return words("not updated", child)
 	case first.Extra:
 		return words("kept in", child)
@@ -160,6 +160,8 @@ func (t *trace) symptomOf(first endstate.Difference) string {
 		return words(first.Field.Unkeyed().String(), "of", child)
 	}
 }
+
+func staysInMetadata(d endstate.Difference) bool { return d.Extra && d.Field.Through("metadata") }
 
 func (t *trace) erring() string {
 	for _, o := range t.world.Resources().Sorted() {

@@ -55,8 +55,11 @@ func (p plan) mayBeDisregarded() bool {
 
 // disregarded excuses a run that waits for work on a resource which the operator objects to.
 func (a attempt) disregarded(dir string, s *scenario.Scenario) stall {
+	if a.resource == nil || len(a.changes) > 0 && !a.mayBeDisregarded() {
+		return stall{}
+	}
 	t, err := readTrace(history.Read(filepath.Join(dir, history.FileName)), s.Steps)
-	if err != nil || a.resource == nil || len(a.changes) > 0 && !a.mayBeDisregarded() {
+	if err != nil {
 		return stall{}
 	}
 	return stall{diagnosis: diagnosis{excuse: a.resource.news(t, t.objections())}}

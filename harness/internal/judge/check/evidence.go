@@ -61,9 +61,11 @@ func (k *work) observe(w *activity.World, record history.Record, news activity.N
 		case root == o:
 			d := k.of(o)
 			// Watches of different kinds keep no order, so its first children may have come before it.
-			for early := range k.loose {
-				if edit.Type == history.Added && w.Root(early) == o {
-					d.children.Put(early, true)
+			if edit.Type == history.Added {
+				for early := range k.loose {
+					if w.Root(early) == o {
+						d.children.Put(early, true)
+					}
 				}
 			}
 			for _, change := range statusWritten(edit) {
